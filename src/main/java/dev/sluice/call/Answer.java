@@ -1,0 +1,11 @@
+package dev.sluice.call;
+
+import io.vertx.core.MultiMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A partner's answer, live or kept. Its headers are its own, less the hop-by-hop ones, and a stage may add to them.
+ *
+ * @param reason the status line's text, or null for the usual one
+ */
+public record Answer(int status, @Nullable String reason, MultiMap headers, Body body) {}

@@ -1,0 +1,32 @@
+package dev.sluice.redis;
+
+import io.vertx.core.Future;
+import io.vertx.redis.client.Request;
+import io.vertx.redis.client.Response;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * The way to one Redis, whether it stands alone, behind Sentinel or as a Cluster. Used on the coordinator only.
+ *
+ * <p>Every command ends within the deadline, and fails at once while there is no connection or the breaker is open. A
+ * command that failed may still have run, or run later. Commands for one hash tag run in the order they were sent.
+ */
+public interface Link {
+
+    Future<Response> send(Request request);
+
+    /** Runs a script. Each argument is a {@code String}, a {@code Long}, an {@code Integer} or a {@code Buffer}. */
+    Future<Response> eval(Script script, List<String> keys, List<?> arguments);
+
+    /** Whether a command would be sent now. Any thread may ask. */
+    boolean available();
+
+    /** Rises whenever commands may begin to reach another server than before, as after a reconnection. */
+    long generation();
+
+    long deadlineMillis();
+
+    /** Listens for good, subscribing again after every reconnection. Messages in between are lost. */
+    void subscribe(String channel, Consumer<String> listener);
+}

@@ -1,0 +1,18 @@
+package dev.sluice.redis;
+
+import io.vertx.core.Future;
+import org.jspecify.annotations.Nullable;
+
+/** This process's Redis servers. Both are null in single-node mode, and one and the same server may be behind both. */
+public interface Links {
+
+    @Nullable
+    Link state();
+
+    /** Has its own connection and breaker, so that large answers never hold up permits and claims. */
+    @Nullable
+    Link cache();
+
+    /** Completes on the coordinator once the first attempt to reach the state Redis has ended, either way. */
+    Future<Void> tried();
+}
