@@ -1,0 +1,44 @@
+package dev.sluice.admin;
+
+import io.netty.util.NetUtil;
+import io.vertx.core.MultiMap;
+import java.net.InetAddress;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** What a request's headers say about the page that made it. Pages cannot set any of these headers. */
+final class Sites {
+    private static final Pattern PORT = Pattern.compile(":\\d*$");
+
+    private Sites() {}
+
+    /** Whether a page of another origin made the request. Another port of the same host is another origin. */
+    static boolean foreign(MultiMap headers, String authority) {
+        String site = headers.get("Sec-Fetch-Site");
+        if (site != null) {
+            return !site.equals("same-origin") && !site.equals("none");
+        }
+        // Browsers send Sec-Fetch-Site to HTTPS and loopback addresses only, but Origin with every write.
+        String origin = headers.get("Origin");
+        return origin != null
+                && !origin.equalsIgnoreCase("http://" + authority)
+                && !origin.equalsIgnoreCase("https://" + authority);
+    }
+
+    /** Whether the request opens a page in a tab of its own, which the page that linked to it cannot read. */
+    static boolean opensTab(MultiMap headers) {
+        return "document".equals(headers.get("Sec-Fetch-Dest"));
+    }
+
+    /** The host without its port, with one name for all loopback addresses. */
+    static String host(String authority) {
+        String host = PORT.matcher(authority).replaceFirst("").toLowerCase(Locale.ROOT);
+        return loopback(host) ? "localhost" : host;
+    }
+
+    /** Never asks DNS: a name that resolves to a loopback address is just what a rebinding attack brings. */
+    static boolean loopback(String host) {
+        InetAddress address = NetUtil.createInetAddressFromIpAddressString(host);
+        return address == null ? host.equalsIgnoreCase("localhost") : address.isLoopbackAddress();
+    }
+}
