@@ -1,5 +1,6 @@
 package dev.sluice.policy;
 
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 
@@ -11,4 +12,13 @@ import java.util.List;
  * @param shares whether a replica goes on within its share without Redis
  */
 public record Quota(
-        List<Limit> limits, double reserve, int concurrency, int maxQueue, Duration margin, boolean shares) {}
+        List<Limit> limits, double reserve, int concurrency, int maxQueue, Duration margin, boolean shares) {
+
+    /** The slots of a limit that are open to every priority, rounded down. */
+    public static long unreserved(long count, double reserve) {
+        return BigDecimal.ONE
+                .subtract(BigDecimal.valueOf(reserve))
+                .multiply(BigDecimal.valueOf(count))
+                .longValue();
+    }
+}

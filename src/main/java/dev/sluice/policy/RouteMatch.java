@@ -2,6 +2,8 @@ package dev.sluice.policy;
 
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A route's {@code match}.
@@ -9,4 +11,20 @@ import java.util.Set;
  * @param methods empty for any
  * @param segments each a literal, {@code {name}}, {@code *} or a final {@code **}
  */
-public record RouteMatch(Set<String> methods, List<String> segments) {}
+public record RouteMatch(Set<String> methods, List<String> segments) {
+
+    /** {@code GET} covers {@code HEAD}. */
+    boolean takes(String method) {
+        return methods.isEmpty() || methods.contains(method) || (method.equals("HEAD") && methods.contains("GET"));
+    }
+
+    List<String> variables() {
+        return segments.stream()
+                .flatMap(each -> Stream.ofNullable(variable(each)))
+                .toList();
+    }
+
+    static @Nullable String variable(String segment) {
+        return segment.startsWith("{") ? segment.substring(1, segment.length() - 1) : null;
+    }
+}

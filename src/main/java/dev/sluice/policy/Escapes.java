@@ -1,0 +1,61 @@
+package dev.sluice.policy;
+
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.HexFormat;
+
+/** Percent-escapes. "Octets" are bytes held one to a char, as the HTTP server gives a target. */
+final class Escapes {
+    private static final String UNREADABLE = "\ufffd";
+    private static final HexFormat HEX = HexFormat.of().withUpperCase();
+
+    private Escapes() {}
+
+    /** From octets to octets. A {@code %} that starts no escape stands for itself. */
+    static String decode(String octets) {
+        if (octets.indexOf('%') < 0) {
+            return octets;
+        }
+        StringBuilder decoded = new StringBuilder(octets.length());
+        int i = 0;
+        while (i < octets.length()) {
+            boolean escape = octets.charAt(i) == '%'
+                    && i + 2 < octets.length()
+                    && HexFormat.isHexDigit(octets.charAt(i + 1))
+                    && HexFormat.isHexDigit(octets.charAt(i + 2));
+            decoded.append(escape ? (char) HexFormat.fromHexDigits(octets, i + 1, i + 3) : octets.charAt(i));
+            i += escape ? 3 : 1;
+        }
+        return decoded.toString();
+    }
+
+    /** Escapes all but the printable ASCII that means nothing special in a path. */
+    static String encode(String octets) {
+        StringBuilder encoded = new StringBuilder(octets.length());
+        for (int i = 0; i < octets.length(); i++) {
+            char octet = octets.charAt(i);
+            if (octet > ' ' && octet < 0x7f && "%?#/\\;".indexOf(octet) < 0) {
+                encoded.append(octet);
+            } else {
+                encoded.append('%').append(HEX.toHexDigits((byte) octet));
+            }
+        }
+        return encoded.toString();
+    }
+
+    /**
+     * The text that {@code octets} spell. Octets that spell none are given as U+FFFD and their escapes, so that
+     * different bytes never become the same value, and so the same key.
+     */
+    static String text(String octets, Charset charset) {
+        byte[] bytes = octets.getBytes(StandardCharsets.ISO_8859_1);
+        String text = new String(bytes, charset);
+        boolean faithful = !text.contains(UNREADABLE) && Arrays.equals(text.getBytes(charset), bytes);
+        return faithful ? text : UNREADABLE + encode(octets);
+    }
+
+    static String octets(String text, Charset charset) {
+        return new String(text.getBytes(charset), StandardCharsets.ISO_8859_1);
+    }
+}
