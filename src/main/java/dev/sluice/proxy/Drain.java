@@ -1,0 +1,87 @@
+package dev.sluice.proxy;
+
+import dev.sluice.call.Coordinator;
+import dev.sluice.call.Drainable;
+import dev.sluice.policy.Units;
+import dev.sluice.redis.Fleet;
+import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
+import io.vertx.core.Future;
+import jakarta.enterprise.event.Observes;
+import jakarta.enterprise.inject.Instance;
+import jakarta.inject.Inject;
+import jakarta.inject.Singleton;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.jboss.logging.Logger;
+
+/**
+ * Shuts a replica down without failing a call. A load balancer learns late that the replica is unready, so new calls
+ * are served until they stop coming, for a few seconds at most. It runs on the shutdown thread, which may block.
+ */
+@Singleton
+final class Drain {
+    private static final Logger LOG = Logger.getLogger(Drain.class);
+    private static final long QUIET_MILLIS = 1000;
+    private static final long LATE_CALLS_MILLIS = 5000;
+    /** For the last words to Redis, even when the calls took all of the timeout. */
+    private static final long FAREWELL_MILLIS = 1000;
+
+    private final ProxyServer server;
+    private final Edge edge;
+    private final Coordinator coordinator;
+    private final long timeoutMillis;
+
+    @Inject
+    Drain(
+            ProxyServer server,
+            Edge edge,
+            Coordinator coordinator,
+            @ConfigProperty(name = "sluice.drain-timeout", defaultValue = "70s") String timeout) {
+        this.server = server;
+        this.edge = edge;
+        this.coordinator = coordinator;
+        this.timeoutMillis = Units.duration(timeout).toMillis();
+    }
+
+    void run(@Observes ShutdownDelayInitiatedEvent ignored, Instance<Drainable> drainables, Instance<Fleet> fleet) {
+        long deadline = coordinator.millis() + timeoutMillis;
+        LOG.info("Draining");
+        edge.drain();
+        serveLateCalls(Math.min(deadline, coordinator.millis() + LATE_CALLS_MILLIS));
+        edge.close();
+        if (!await(() -> server.workers().stream().noneMatch(Worker::busy), deadline)) {
+            LOG.warn("SLUICE_DRAIN_TIMEOUT has passed with calls still under way");
+        }
+        server.stopListening();
+        finish(server.workers().stream().map(Worker::abandon), 0);
+        finish(drainables.stream().map(bean -> coordinator.submit(bean::drain)), deadline);
+        finish(fleet.stream().map(seats -> coordinator.submit(seats::leave)), 0);
+        LOG.info("Drained");
+    }
+
+    private void serveLateCalls(long deadline) {
+        long seen;
+        do {
+            seen = arrivals();
+            await(() -> false, Math.min(deadline, coordinator.millis() + QUIET_MILLIS));
+        } while (arrivals() != seen && coordinator.millis() < deadline);
+    }
+
+    private long arrivals() {
+        return server.workers().stream().mapToLong(Worker::arrivals).sum();
+    }
+
+    private void finish(Stream<Future<Void>> work, long deadline) {
+        await(Future.join(work.toList())::isComplete, Math.max(deadline, coordinator.millis() + FAREWELL_MILLIS));
+    }
+
+    private boolean await(BooleanSupplier done, long deadline) {
+        while (!done.getAsBoolean() && coordinator.millis() < deadline) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+        }
+        return done.getAsBoolean();
+    }
+}

@@ -1,0 +1,61 @@
+package dev.sluice.proxy;
+
+import dev.sluice.call.BufferBudget;
+import dev.sluice.call.Problem;
+import dev.sluice.call.Refusal;
+import dev.sluice.upstream.Wire;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.buffer.Buffer;
+import org.jspecify.annotations.Nullable;
+
+/** A request's body, gathered in memory so that it can be fingerprinted, read by selectors and sent again. */
+final class Upload {
+    private final BufferBudget budget;
+    private final long max;
+    private @Nullable Buffer bytes;
+    private long charged;
+
+    Upload(BufferBudget budget, long max) {
+        this.budget = budget;
+        this.max = max;
+    }
+
+    /** Refuses early what could not be held. Only bytes that have come are charged, so a mere promise holds nothing. */
+    @Nullable
+    Refusal announce(long length) {
+        if (length > max) {
+            return tooLarge();
+        }
+        return length > budget.free() ? BufferBudget.exhausted() : null;
+    }
+
+    @Nullable
+    Refusal add(ByteBuf piece) {
+        int length = piece.readableBytes();
+        if (charged + length > max) {
+            return tooLarge();
+        }
+        if (!budget.take(length)) {
+            return BufferBudget.exhausted();
+        }
+        charged += length;
+        bytes = Wire.append(bytes, piece);
+        return null;
+    }
+
+    @Nullable
+    Buffer bytes() {
+        return bytes;
+    }
+
+    void release() {
+        budget.give(charged);
+        charged = 0;
+        bytes = null;
+    }
+
+    private Refusal tooLarge() {
+        return new Refusal(
+                Problem.BODY_TOO_LARGE, "The body is larger than this upstream's max-body of " + max + " bytes.");
+    }
+}
