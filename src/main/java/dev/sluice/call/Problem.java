@@ -21,6 +21,7 @@ public enum Problem {
     UPSTREAM_UNREACHABLE(502, false),
     UPSTREAM_BROKE(502, true),
     UPSTREAM_TIMEOUT(504, true),
+    NOT_CACHED(504, false),
     NO_HEADROOM(503, false),
     CIRCUIT_OPEN(503, false),
     STATE_UNAVAILABLE(503, false),
