@@ -13,6 +13,11 @@ public interface Links {
     @Nullable
     Link cache();
 
+    /** Whether cached answers share their memory with the state. */
+    default boolean oneServer() {
+        return true;
+    }
+
     /** Completes on the coordinator once the first attempt to reach the state Redis has ended, either way. */
     Future<Void> tried();
 }
