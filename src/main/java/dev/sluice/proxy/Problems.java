@@ -67,6 +67,7 @@ final class Problems {
                     case ALREADY_EXECUTED -> "Do not send it again. Ask the partner for the result.";
                     case KEY_REUSED -> "Repeat the first call exactly, or use a new key for a new operation.";
                     case UPSTREAM_UNREACHABLE -> "Try again later.";
+                    case NOT_CACHED -> "Repeat the call without only-if-cached.";
                     case UPSTREAM_BROKE, UPSTREAM_TIMEOUT -> CHECK_FIRST;
                     case SHUTTING_DOWN -> "Try again on a new connection, which reaches another replica.";
                     case RATE_LIMITED, UPSTREAM_PAUSED, NO_HEADROOM, CIRCUIT_OPEN, STATE_UNAVAILABLE, OVERLOADED ->
