@@ -5,6 +5,8 @@ import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
+import io.vertx.core.impl.ContextInternal;
+import io.vertx.core.impl.VertxInternal;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
 import java.util.function.Supplier;
@@ -18,7 +20,7 @@ public final class Coordinator implements Loop {
     @Inject
     public Coordinator(Vertx vertx) {
         this.vertx = vertx;
-        this.context = ((io.vertx.core.impl.VertxInternal) vertx).createEventLoopContext();
+        this.context = ((VertxInternal) vertx).createEventLoopContext();
     }
 
     /** Runs {@code work} here, and hands its result to {@code home}. */
@@ -52,8 +54,7 @@ public final class Coordinator implements Loop {
 
     @Override
     public Runnable schedule(long delayMillis, Runnable task) {
-        long id = ((io.vertx.core.impl.ContextInternal) context)
-                .setTimer(Math.max(1, delayMillis), ignored -> task.run());
+        long id = ((ContextInternal) context).setTimer(Math.max(1, delayMillis), ignored -> task.run());
         return () -> vertx.cancelTimer(id);
     }
 

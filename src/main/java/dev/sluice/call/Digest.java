@@ -1,5 +1,6 @@
 package dev.sluice.call;
 
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -45,7 +46,7 @@ public final class Digest {
 
     // The length keeps ("ab", "c") apart from ("a", "bc").
     private Digest length(int length) {
-        sha256.update(java.nio.ByteBuffer.allocate(Integer.BYTES).putInt(length).array());
+        sha256.update(ByteBuffer.allocate(Integer.BYTES).putInt(length).array());
         return this;
     }
 }

@@ -19,7 +19,7 @@ public record Script(String source, String sha) {
         return of(Stream.of(names).map(Script::read).collect(Collectors.joining("\n")));
     }
 
-    static Script of(String source) {
+    public static Script of(String source) {
         try {
             byte[] sha = MessageDigest.getInstance("SHA-1").digest(source.getBytes(StandardCharsets.UTF_8));
             return new Script(source, HexFormat.of().formatHex(sha));

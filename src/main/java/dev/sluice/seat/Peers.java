@@ -1,0 +1,11 @@
+package dev.sluice.seat;
+
+import io.vertx.core.Future;
+
+/** Asks other replicas, on their admin ports. */
+@FunctionalInterface
+public interface Peers {
+
+    /** Whether that replica has Redis. Fails, soon, unless a replica with its id answers. */
+    Future<Boolean> hasRedis(Identity peer, String upstream);
+}
