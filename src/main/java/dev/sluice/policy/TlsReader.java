@@ -2,6 +2,7 @@ package dev.sluice.policy;
 
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.net.PemKeyCertOptions;
+import io.vertx.core.net.impl.KeyStoreHelper;
 import java.io.ByteArrayInputStream;
 import java.nio.charset.StandardCharsets;
 import java.security.GeneralSecurityException;
@@ -75,7 +76,7 @@ final class TlsReader {
 
     private static boolean belongTogether(KeyStore store) throws GeneralSecurityException {
         String alias = store.aliases().nextElement();
-        PrivateKey key = (PrivateKey) store.getKey(alias, "dummy".toCharArray());
+        PrivateKey key = (PrivateKey) store.getKey(alias, KeyStoreHelper.DUMMY_PASSWORD.toCharArray());
         Signature signature =
                 Signature.getInstance(key.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "SHA256withRSA");
         signature.initSign(key);
