@@ -187,7 +187,8 @@ function slots.save(log)
     log.marks[source] = mark[2] + log.keep + 60000 > now and mark or nil
   end
   local packed = cmsgpack.pack({
-    log.epoch, log.born, log.total, log.settled, log.last, log.appends, log.expires, log.next_at, log.pending, log.marks,
+    log.epoch, log.born, log.total, log.settled, log.last, log.appends, log.expires, log.next_at,
+    log.pending, log.marks,
   })
   log.added[#log.added + 1], log.added[#log.added + 2] = '-1', packed
   flush(log)
