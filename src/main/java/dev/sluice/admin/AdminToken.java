@@ -27,6 +27,11 @@ final class AdminToken {
         return digest != null;
     }
 
+    /** Hashes a link's or a cookie's secret with the token, so that changing the token ends every sign-in. */
+    String seal(String secret) {
+        return Digest.of(digest, secret);
+    }
+
     /** Compares digests, so that the time taken tells neither the token's length nor how much of it matched. */
     boolean accepts(@Nullable String authorization) {
         if (digest == null

@@ -1,11 +1,13 @@
 package dev.sluice.admin;
 
 import io.quarkus.vertx.http.runtime.filters.Filters;
+import io.vertx.core.http.Cookie;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
-import java.util.Objects;
+import java.util.Map;
+import java.util.regex.Pattern;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
 
 /**
@@ -14,11 +16,24 @@ import org.eclipse.microprofile.config.inject.ConfigProperty;
  */
 @Singleton
 final class Guard {
+    private static final Pattern CONSOLE = Pattern.compile("/|/console(/[a-z.-]*)?");
+    private static final Map<String, String> HEADERS = Map.of(
+            "Cache-Control", "no-store",
+            "Content-Security-Policy",
+                    "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+            "Cross-Origin-Resource-Policy", "same-origin",
+            "Referrer-Policy", "same-origin",
+            "X-Content-Type-Options", "nosniff");
+
+    private final Admin admin;
     private final AdminToken token;
+    private final SignIns signIns;
     private final boolean loopbackBind;
 
-    Guard(AdminToken token, @ConfigProperty(name = "quarkus.http.host") String bind) {
+    Guard(Admin admin, AdminToken token, SignIns signIns, @ConfigProperty(name = "quarkus.http.host") String bind) {
+        this.admin = admin;
         this.token = token;
+        this.signIns = signIns;
         this.loopbackBind = Sites.loopback(bind);
     }
 
@@ -27,25 +42,65 @@ final class Guard {
     }
 
     private void check(RoutingContext exchange) {
+        if (exchange.normalizedPath().startsWith("/q/")) {
+            exchange.next();
+            return;
+        }
+        exchange.response().headers().addAll(HEADERS);
         HttpServerRequest request = exchange.request();
-        String authority = Objects.toString(request.authority(), "");
-        if (exchange.normalizedPath().startsWith("/q/") || token.accepts(request.getHeader("Authorization"))) {
+        String host = Sites.host(Sites.authority(request));
+        boolean page = CONSOLE.matcher(exchange.normalizedPath()).matches();
+        if (token.accepts(request.getHeader("Authorization"))) {
             exchange.next();
-        } else if (token.set()) {
-            exchange.response().putHeader("WWW-Authenticate", "Bearer");
-            refuse(exchange, 401, "unauthorized", "Send SLUICE_ADMIN_TOKEN as a bearer token.");
-        } else if (!loopbackBind) {
-            refuse(exchange, 403, "forbidden", "The admin port is not bound to loopback. Set SLUICE_ADMIN_TOKEN.");
-        } else if (!Sites.host(authority).equals("localhost")) {
-            refuse(exchange, 403, "forbidden", "Without SLUICE_ADMIN_TOKEN, use localhost or a loopback address.");
-        } else if (Sites.foreign(request.headers(), authority)) {
-            refuse(exchange, 403, "forbidden", "Another site's page may not use the admin port.");
+        } else if (!token.set() && !loopbackBind) {
+            forbid(exchange, "The admin port is not bound to loopback. Set SLUICE_ADMIN_TOKEN.");
+        } else if (!token.set() && !host.equals("localhost")) {
+            forbid(exchange, "Without SLUICE_ADMIN_TOKEN, the host must be localhost or a loopback address.");
+        } else if (Sites.foreign(request) && !(page && Sites.opensTab(request))) {
+            forbid(exchange, "Another site's page may not use the admin port.");
+        } else if (page || !token.set()) {
+            exchange.next();
         } else {
-            exchange.next();
+            checkSignIn(exchange, host);
         }
     }
 
+    // A sign-in is good for the host name at which it was opened, so a name that was rebound to this address has none.
+    private void checkSignIn(RoutingContext exchange, String host) {
+        Cookie cookie = exchange.request().getCookie(SignInResource.COOKIE);
+        if (cookie == null) {
+            challenge(exchange);
+            return;
+        }
+        admin.ask(() -> signIns.renew(cookie.getValue(), host))
+                .subscribe()
+                .with(
+                        open -> {
+                            if (open) {
+                                exchange.next();
+                            } else {
+                                challenge(exchange);
+                            }
+                        },
+                        away -> refuse(
+                                exchange,
+                                503,
+                                "state-unavailable",
+                                "Redis is away, and this replica has not seen your sign-in. Make a new link on it."));
+    }
+
+    private static void challenge(RoutingContext exchange) {
+        exchange.response().putHeader("WWW-Authenticate", "Bearer");
+        refuse(exchange, 401, "unauthorized", "Send SLUICE_ADMIN_TOKEN as a bearer token, or sign in with a new link.");
+    }
+
+    private static void forbid(RoutingContext exchange, String detail) {
+        refuse(exchange, 403, "forbidden", detail);
+    }
+
     private static void refuse(RoutingContext exchange, int status, String code, String detail) {
+        // Quarkus has paused the request; an unread body would hold up the connection's next one.
+        exchange.request().resume();
         exchange.response()
                 .setStatusCode(status)
                 .putHeader("Content-Type", AdminProblem.MEDIA_TYPE)

@@ -1,9 +1,10 @@
 package dev.sluice.admin;
 
 import io.netty.util.NetUtil;
-import io.vertx.core.MultiMap;
+import io.vertx.core.http.HttpServerRequest;
 import java.net.InetAddress;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.regex.Pattern;
 
 /** What a request's headers say about the page that made it. Pages cannot set any of these headers. */
@@ -13,21 +14,27 @@ final class Sites {
     private Sites() {}
 
     /** Whether a page of another origin made the request. Another port of the same host is another origin. */
-    static boolean foreign(MultiMap headers, String authority) {
-        String site = headers.get("Sec-Fetch-Site");
+    static boolean foreign(HttpServerRequest request) {
+        String authority = authority(request);
+        String site = request.getHeader("Sec-Fetch-Site");
         if (site != null) {
             return !site.equals("same-origin") && !site.equals("none");
         }
         // Browsers send Sec-Fetch-Site to HTTPS and loopback addresses only, but Origin with every write.
-        String origin = headers.get("Origin");
+        String origin = request.getHeader("Origin");
         return origin != null
                 && !origin.equalsIgnoreCase("http://" + authority)
                 && !origin.equalsIgnoreCase("https://" + authority);
     }
 
     /** Whether the request opens a page in a tab of its own, which the page that linked to it cannot read. */
-    static boolean opensTab(MultiMap headers) {
-        return "document".equals(headers.get("Sec-Fetch-Dest"));
+    static boolean opensTab(HttpServerRequest request) {
+        return "document".equals(request.getHeader("Sec-Fetch-Dest"));
+    }
+
+    /** The host and port that the request names. */
+    static String authority(HttpServerRequest request) {
+        return Objects.toString(request.authority(), "");
     }
 
     /** The host without its port, with one name for all loopback addresses. */

@@ -5,6 +5,7 @@ import dev.sluice.call.Events;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
 import java.util.ArrayDeque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jboss.logging.Logger;
@@ -25,6 +26,7 @@ public final class EventLog implements Events {
     private final ArrayDeque<Event> events = new ArrayDeque<>();
     private long count;
     private long time;
+    private volatile Runnable listener = () -> {};
 
     @Inject
     EventLog() {
@@ -40,6 +42,12 @@ public final class EventLog implements Events {
         String line = oneLine(text);
         keep(kind, upstream, line);
         LOG.info(upstream == null ? kind + ": " + line : kind + " [" + oneLine(upstream) + "]: " + line);
+        listener.run();
+    }
+
+    /** Runs {@code next} after each event, on the thread that recorded it. */
+    void onRecord(Runnable next) {
+        listener = next;
     }
 
     /** How many events this process has recorded. */
@@ -49,10 +57,16 @@ public final class EventLog implements Events {
 
     /** The first {@code max} events still in memory whose number is above {@code number}. */
     synchronized List<Event> after(long number, int max) {
-        return events.stream().filter(e -> e.number() > number).limit(max).toList();
+        // From the newest back, so that a reader which has kept up does not pay for the whole memory.
+        ArrayDeque<Event> later = new ArrayDeque<>();
+        Iterator<Event> back = events.descendingIterator();
+        for (long left = count - number; left > 0 && back.hasNext(); left--) {
+            later.addFirst(back.next());
+        }
+        return later.stream().limit(max).toList();
     }
 
-    private synchronized void keep(String kind, @Nullable String upstream, String text) {
+    synchronized void keep(String kind, @Nullable String upstream, String text) {
         if (events.size() == CAPACITY) {
             events.removeFirst();
         }

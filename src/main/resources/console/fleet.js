@@ -1,0 +1,52 @@
+import { Charts } from './chart.js';
+import { aside, button, byId, h, muted, patch, pill, table } from './dom.js';
+import { bytes, count, duration, percent } from './format.js';
+
+const SEATS = { present: 'ok', absent: 'critical', unrestored: 'warning' };
+const charts = new Charts(byId('redis-chart'));
+
+export function showReplicas({ replicas, mode }) {
+  const errors = Map.groupBy(replicas.filter((replica) => replica['policy-error']), (replica) => replica['policy-error']);
+  patch(byId('replicas-body'),
+    table([
+      ['Replica', ({ id, self }) => [id, self && muted(' (this one)')], 'wide'],
+      ['Seat', ({ state }) => (mode === 'single-node' ? pill('ok', 'alone') : pill(SEATS[state] ?? 'note', state ?? 'none'))],
+      ['Share', ({ share }) => (share == null ? '–' : percent(share)), 'number'],
+      ['Policy', (replica) => (replica.reporting ? h('code', null, replica['policy-hash'].slice(0, 12)) : muted('no report')), 'tight'],
+      ['', ({ id, state, reporting }) => state === 'absent' && !reporting && button('Free seat…', 'freeSeat', { id }), 'number'],
+    ], replicas),
+    [...errors].map(([error, where]) => aside(
+      h('p', { class: 'critical-text' }, `The last policy file was rejected on ${where.map(({ id }) => id).join(', ')}:`),
+      h('pre', null, error))));
+}
+
+export function showRedis({ redis }, timeline) {
+  if (!redis) {
+    patch(byId('redis-body'), aside(muted('None: this is single-node mode. Limits, payment records, usage and events are kept in memory until the process ends.')));
+    charts.draw([], []);
+    return;
+  }
+  const servers = [{ role: 'State', ...redis.state }, { role: 'Cache', ...redis.cache }];
+  const known = (key, format) => (server) => (server.reachable && server[key] != null ? format(server[key], server) : '–');
+  const memory = (used, server) => [bytes(used), server['maxmemory-bytes'] > 0 && muted(` of ${bytes(server['maxmemory-bytes'])}`)];
+  const notes = new Set(servers.flatMap((server) => [server.error, ...(server.warnings ?? [])]).filter(Boolean));
+  patch(byId('redis-body'),
+    table([
+      ['Holds', (server) => [server.role, server['same-as-state'] && muted(' (same server)')], 'wide'],
+      ['Health', health],
+      ['Latency', known('latency-ms', duration), 'number'],
+      ['Memory', known('memory-bytes', memory), 'number'],
+      ['Evictions', known('evictions', count), 'number'],
+    ], servers),
+    notes.size > 0 && aside([...notes].map((note) => muted(note))));
+  const line = (label, hue) =>
+    ({ label, hue, format: duration, values: timeline.values(`.redis/${label}-latency-us`).map((micros) => micros / 1000) });
+  charts.draw(timeline.times(), [
+    { title: 'Latency', unit: 'on the slowest replica', axis: duration, least: 2, lines: [line('state', 'blue'), line('cache', 'teal')] },
+  ]);
+}
+
+function health({ reachable, breaker }) {
+  if (!reachable) return pill('critical', 'away');
+  return breaker === 'closed' ? pill('ok', 'up') : pill('critical', `breaker ${breaker}`);
+}

@@ -1,0 +1,174 @@
+package dev.sluice.admin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.redis.Unsettled;
+import dev.sluice.testing.FakeLoop;
+import dev.sluice.testing.LossyLink;
+import dev.sluice.testing.RedisServer;
+import dev.sluice.testing.TestLinks;
+import java.util.Optional;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SignInsTest {
+    private static final long MINUTE = 60_000;
+    private static RedisServer redis;
+    private static TestLinks links;
+
+    private final FakeLoop loop = new FakeLoop();
+
+    private final class Replica {
+        final LossyLink link = new LossyLink(links.state());
+        final SignIns signIns;
+
+        Replica(boolean shared, String token) {
+            signIns = new SignIns(new AdminToken(Optional.of(token)), shared ? link : null, loop);
+        }
+
+        Replica(boolean shared) {
+            this(shared, "token");
+        }
+
+        String makeLink() {
+            return links.await(signIns::makeLink);
+        }
+
+        Optional<String> redeem(String secret) {
+            return links.await(() -> signIns.redeem(secret, "ops.example"));
+        }
+
+        String signIn() {
+            return redeem(makeLink()).orElseThrow();
+        }
+
+        boolean admits(String cookie) {
+            return links.await(() -> signIns.renew(cookie, "ops.example"));
+        }
+    }
+
+    @BeforeAll
+    static void connect() {
+        redis = new RedisServer();
+        links = new TestLinks(redis);
+    }
+
+    @AfterAll
+    static void disconnect() {
+        links.close();
+        redis.close();
+    }
+
+    @BeforeEach
+    void empty() {
+        redis.cli("flushall");
+    }
+
+    @ParameterizedTest(name = "in Redis: {0}")
+    @ValueSource(booleans = {false, true})
+    void aLinkWorksOnceAndItsSignInOnlyForThatHostUntilSignOut(boolean shared) {
+        Replica replica = new Replica(shared);
+        String link = replica.makeLink();
+        String cookie = replica.redeem(link).orElseThrow();
+
+        assertThat(replica.redeem(link)).isEmpty();
+        assertThat(replica.redeem(cookie)).isEmpty();
+        assertThat(replica.admits(link)).isFalse();
+        assertThat(links.await(() -> replica.signIns.renew(cookie, "rebound.example")))
+                .isFalse();
+        assertThat(replica.admits(cookie)).isTrue();
+
+        links.await(() -> replica.signIns.end(cookie));
+        assertThat(replica.admits(cookie)).isFalse();
+    }
+
+    @Test
+    void inMemoryALinkExpiresAndASignInSlides() {
+        Replica replica = new Replica(false);
+        String link = replica.makeLink();
+        String cookie = replica.signIn();
+        for (int i = 0; i < 3; i++) {
+            loop.advance(29 * MINUTE);
+            assertThat(replica.admits(cookie)).isTrue();
+        }
+        assertThat(replica.redeem(link)).isEmpty();
+
+        loop.advance(30 * MINUTE);
+        assertThat(replica.admits(cookie)).isFalse();
+    }
+
+    @Test
+    void inRedisASignInIsAHashThatSlidesAndIsGoodOnEveryReplica() {
+        Replica other = new Replica(true);
+        String cookie = other.redeem(new Replica(true).makeLink()).orElseThrow();
+        String key = redis.cli("keys", "*");
+        assertThat(key).doesNotContain(cookie);
+        assertThat(redis.cli("type", key)).isEqualTo("hash");
+
+        redis.cli("expire", key, "60");
+        assertThat(new Replica(true).admits(cookie)).isTrue();
+        assertThat(Long.parseLong(redis.cli("ttl", key))).isBetween(1700L, 1800L);
+        assertThat(links.await(() -> new Replica(true).signIns.renew(cookie, "rebound.example")))
+                .isFalse();
+        assertThat(new Replica(true, "rotated").admits(cookie)).isFalse();
+
+        redis.cli("del", key);
+        assertThat(other.admits(cookie)).isFalse();
+    }
+
+    @Test
+    void whileRedisIsAwayAReplicaHonoursTheSignInsThatItHasSeen() {
+        Replica home = new Replica(true);
+        Replica stranger = new Replica(true);
+        String cookie = home.signIn();
+        home.link.goAway();
+        stranger.link.goAway();
+
+        assertThat(home.admits(cookie)).isTrue();
+        assertThatThrownBy(() -> stranger.admits(cookie)).isInstanceOf(Unsettled.class);
+    }
+
+    @Test
+    void aSignInOpenedDuringAnOutageIsSharedAfterIt() {
+        Replica replica = new Replica(true);
+        replica.link.goAway();
+        String cookie = replica.signIn();
+        assertThat(replica.admits(cookie)).isTrue();
+
+        replica.link.reconnect();
+        assertThat(replica.admits(cookie)).isTrue();
+        assertThat(new Replica(true).admits(cookie)).isTrue();
+    }
+
+    @Test
+    void aLinkWhoseReplyWasLostStillWorksOnlyOnce() {
+        Replica replica = new Replica(true);
+        replica.link.loseReplies();
+        String link = replica.makeLink();
+        replica.link.reconnect();
+
+        assertThat(replica.redeem(link)).isPresent();
+        assertThat(new Replica(true).redeem(link)).isEmpty();
+    }
+
+    @Test
+    void aSignOutDuringAnOutageReachesRedisAfterIt() {
+        Replica replica = new Replica(true);
+        String cookie = replica.signIn();
+        replica.link.goAway();
+        links.await(() -> replica.signIns.end(cookie));
+        replica.link.reconnect();
+        assertThat(replica.admits(cookie)).isFalse();
+
+        links.get(() -> {
+            loop.advance(1000);
+            return null;
+        });
+        assertThat(new Replica(true).admits(cookie)).isFalse();
+    }
+}
