@@ -10,6 +10,7 @@ import io.vertx.core.Promise;
  */
 public final class Lease {
     private static final int RENEWALS = 5;
+    private static final long LONGEST_RENEWAL_MILLIS = 1000;
     private static final long RETRY_MILLIS = 100;
 
     private final Loop loop;
@@ -20,6 +21,7 @@ public final class Lease {
     private Runnable stopRenewing = () -> {};
     private boolean released;
     private long endsAt;
+    private volatile long heldUntil;
 
     Lease(Loop loop, LeaseStore store, String key, String owner, long millis) {
         this.loop = loop;
@@ -27,6 +29,7 @@ public final class Lease {
         this.key = key;
         this.owner = owner;
         this.millis = millis;
+        this.heldUntil = loop.millis() + millis;
     }
 
     public String key() {
@@ -38,10 +41,20 @@ public final class Lease {
         return owner;
     }
 
+    /**
+     * Whether the store has surely had this lease, once taken, without a break until now. A holder asks right before
+     * it acts, in case it was frozen. Any thread may ask.
+     */
+    public boolean held() {
+        return loop.millis() < heldUntil;
+    }
+
     /** Tries once, and on true keeps renewing. After a failure it may have been taken, so release it then too. */
     public Future<Boolean> take() {
+        long askedAt = loop.millis();
         return store.take(key, owner, millis).andThen(taken -> {
             if (taken.succeeded() && taken.result()) {
+                heldUntil = askedAt + millis;
                 keep(false);
             }
         });
@@ -55,13 +68,12 @@ public final class Lease {
     public void keep(boolean insist) {
         stopRenewing.run();
         if (!released) {
-            stopRenewing = loop.schedule(millis / RENEWALS, () -> {
+            stopRenewing = loop.schedule(Math.min(millis / RENEWALS, LONGEST_RENEWAL_MILLIS), () -> {
                 keep(insist);
-                if (insist) {
-                    restore();
-                } else {
-                    store.renew(key, owner, millis);
-                }
+                long askedAt = loop.millis();
+                (insist ? restore() : store.renew(key, owner, millis)).onSuccess(mine -> {
+                    heldUntil = mine && held() ? askedAt + millis : Long.MIN_VALUE;
+                });
             });
         }
     }
@@ -75,6 +87,7 @@ public final class Lease {
     /** Stops renewing a lease that a script of its own ends. */
     public void abandon() {
         released = true;
+        heldUntil = Long.MIN_VALUE;
         stopRenewing.run();
     }
 
