@@ -3,6 +3,7 @@ package dev.sluice.upstream;
 import dev.sluice.call.Clock;
 import io.netty.channel.Channel;
 import io.vertx.core.Future;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** A connection to a partner, which is in its pool whenever it can carry one more call. */
 abstract class Connection {
@@ -14,7 +15,9 @@ abstract class Connection {
     final Channel channel;
     private final Pool pool;
     private final Deadline idle;
-    private final long endOfLife = Clock.SYSTEM.millis() + LIFE_MILLIS;
+    // Connections that one burst opened do not all end together.
+    private final long endOfLife =
+            Clock.SYSTEM.millis() + ThreadLocalRandom.current().nextLong(LIFE_MILLIS / 2, LIFE_MILLIS);
     private long idleMillis = IDLE_MILLIS;
     private int lent;
     private boolean pooled;

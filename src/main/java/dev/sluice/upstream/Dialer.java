@@ -9,22 +9,19 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.ConnectTimeoutException;
 import io.netty.channel.EventLoop;
-import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ApplicationProtocolNames;
 import io.netty.handler.ssl.SslContext;
-import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
-import io.netty.handler.ssl.SslProvider;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.impl.VertxInternal;
-import io.vertx.core.net.PemKeyCertOptions;
-import io.vertx.core.net.PemTrustOptions;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +52,7 @@ final class Dialer {
         this.vertx = (VertxInternal) vertx;
         this.address = address;
         if (address.secure()) {
-            tls = vertx.executeBlocking(this::tlsContext, false);
+            tls = vertx.executeBlocking(() -> Tls.context(vertx, address.tls()), false);
         }
     }
 
@@ -87,23 +84,51 @@ final class Dialer {
     }
 
     private void connect(EventLoop loop, @Nullable SslContext context, Pool pool, Promise<Connection> ready) {
-        ChannelFuture connected = new Bootstrap()
-                .group(loop)
-                .channelFactory(vertx.transport().channelFactory(false))
-                .resolver(vertx.nettyAddressResolverGroup())
-                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 0)
-                .option(ChannelOption.SO_KEEPALIVE, true)
-                .handler(new ChannelInboundHandlerAdapter())
-                .connect(address.host(), address.port());
-        Channel channel = connected.channel();
-        ready.future().onFailure(ignored -> Wire.close(channel));
-        connected.addListener(done -> {
-            if (!done.isSuccess()) {
-                ready.tryFail(done.cause());
-            } else if (context == null) {
+        Promise<Channel> opened = Promise.promise();
+        ready.future().onFailure(opened::tryFail);
+        opened.future().onFailure(ready::tryFail).onSuccess(channel -> {
+            ready.future().onFailure(ignored -> Wire.close(channel));
+            if (context == null) {
                 ready.tryComplete(new Http1Connection(pool, channel));
             } else {
                 shakeHands(channel, context, pool, ready);
+            }
+        });
+        var found = vertx.nettyAddressResolverGroup()
+                .getResolver(loop)
+                .resolveAll(InetSocketAddress.createUnresolved(address.host(), address.port()));
+        found.addListener(done -> {
+            if (done.isSuccess()) {
+                tryEach(
+                        loop,
+                        found.getNow().iterator(),
+                        (int) address.connectTimeout().toMillis(),
+                        opened);
+            } else {
+                opened.tryFail(done.cause());
+            }
+        });
+    }
+
+    /** An address that is silent gets half of the time that is left, so that the next one has a chance. */
+    private void tryEach(EventLoop loop, Iterator<InetSocketAddress> addresses, int millis, Promise<Channel> opened) {
+        InetSocketAddress next = addresses.next();
+        ChannelFuture connected = new Bootstrap()
+                .group(loop)
+                .channelFactory(vertx.transport().channelFactory(false))
+                .disableResolver()
+                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, addresses.hasNext() ? Math.max(1, millis / 2) : 0)
+                .option(ChannelOption.SO_KEEPALIVE, true)
+                .handler(new ChannelInboundHandlerAdapter())
+                .connect(next);
+        opened.future().onFailure(ignored -> Wire.close(connected.channel()));
+        connected.addListener(done -> {
+            if (done.isSuccess()) {
+                opened.tryComplete(connected.channel());
+            } else if (addresses.hasNext() && !opened.future().isComplete()) {
+                tryEach(loop, addresses, done.cause() instanceof ConnectTimeoutException ? millis / 2 : millis, opened);
+            } else {
+                opened.tryFail(done.cause());
             }
         });
     }
@@ -130,30 +155,5 @@ final class Dialer {
                 ready.tryComplete(new Http1Connection(pool, channel));
             }
         });
-    }
-
-    private SslContext tlsContext() throws Exception {
-        SslContextBuilder builder = SslContextBuilder.forClient()
-                .sslProvider(SslProvider.JDK)
-                .endpointIdentificationAlgorithm("HTTPS")
-                .applicationProtocolConfig(new ApplicationProtocolConfig(
-                        ApplicationProtocolConfig.Protocol.ALPN,
-                        ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
-                        ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
-                        ApplicationProtocolNames.HTTP_2,
-                        ApplicationProtocolNames.HTTP_1_1));
-        Endpoint.Tls files = address.tls();
-        if (files.ca() != null) {
-            builder.trustManager(new PemTrustOptions()
-                    .addCertValue(Buffer.buffer(files.ca()))
-                    .getTrustManagerFactory(vertx));
-        }
-        if (files.cert() != null && files.key() != null) {
-            builder.keyManager(new PemKeyCertOptions()
-                    .setCertValue(Buffer.buffer(files.cert()))
-                    .setKeyValue(Buffer.buffer(files.key().reveal()))
-                    .getKeyManagerFactory(vertx));
-        }
-        return builder.build();
     }
 }
