@@ -16,6 +16,7 @@ import io.vertx.core.impl.VertxInternal;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
+import java.net.InetSocketAddress;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * bound.
  */
 @Singleton
-final class ProxyServer {
+public final class ProxyServer {
     private static final Logger LOG = Logger.getLogger(ProxyServer.class);
 
     private final VertxInternal vertx;
@@ -75,8 +76,10 @@ final class ProxyServer {
         }
     }
 
-    boolean listening() {
-        return listener != null;
+    /** Where the port is bound; null until it is, or if it could not be. */
+    public @Nullable InetSocketAddress address() {
+        Channel open = listener;
+        return open == null ? null : (InetSocketAddress) open.localAddress();
     }
 
     Collection<Worker> workers() {

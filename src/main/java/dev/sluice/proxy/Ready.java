@@ -29,7 +29,7 @@ final class Ready implements AsyncHealthCheck {
         boolean seated = fleet.stream().allMatch(Fleet::ready);
         return Uni.createFrom()
                 .item(HealthCheckResponse.named("proxy")
-                        .status(server.listening() && seated && !edge.draining())
+                        .status(server.address() != null && seated && !edge.draining())
                         .withData("seated", seated)
                         .withData("draining", edge.draining())
                         .build());
