@@ -139,6 +139,7 @@
         <groupId>io.quarkus</groupId>
         <artifactId>quarkus-maven-plugin</artifactId>
         <version>${quarkus.version}</version>
+        <extensions>true</extensions>
         <executions>
           <execution>
             <goals>
@@ -226,4 +227,41 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>native</id>
+      <activation>
+        <property>
+          <name>native</name>
+        </property>
+      </activation>
+      <properties>
+        <quarkus.native.enabled>true</quarkus.native.enabled>
+        <!-- Partners answer in legacy charsets, such as EUC-KR. -->
+        <quarkus.native.add-all-charsets>true</quarkus.native.add-all-charsets>
+        <!-- Garbage fills the young generation whatever its size, so that size is resident memory under load. -->
+        <quarkus.native.additional-build-args>-R:MaxNewSize=24m</quarkus.native.additional-build-args>
+      </properties>
+      <build>
+        <plugins>
+          <!-- Only the black-box tests can tell anything about the binary. -->
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <environmentVariables>
+                <SLUICE_CMD>target/sluice-runner</SLUICE_CMD>
+              </environmentVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

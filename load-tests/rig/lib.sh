@@ -4,10 +4,11 @@
 
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
+# shellcheck source=scripts/processes.sh
+source scripts/processes.sh
 
 # open_rig NAME: logs go to $RIG, and replicas serve $RIG/sluice.yaml.
 open_rig() {
-  need node nodejs nodejs
   need curl curl curl
   need redis-server redis-server redis-server
   need redis-cli redis-tools redis-server
@@ -17,52 +18,11 @@ open_rig() {
     need_jar
     SLUICE=("$JAVA" -Xmx192m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:+ExitOnOutOfMemoryError -jar "$JAR")
   fi
-  RIG=$PWD/target/load-tests/$1
-  rm -rf "$RIG"
-  mkdir -p "$RIG"
-  declare -gA PID=()
+  keep_processes_in "target/load-tests/$1"
   PROXY_PORT=() ADMIN_PORT=()
-  trap close_rig EXIT
-  trap 'exit 130' INT TERM
-}
-
-close_rig() {
-  local name
-  for name in "${!PID[@]}"; do stop "$name" KILL; done
-}
-
-# spawn NAME COMMAND...
-spawn() {
-  "${@:2}" >>"$RIG/$1.log" 2>&1 &
-  PID[$1]=$!
-}
-
-# stop NAME SIGNAL
-stop() {
-  {
-    kill "-$2" "${PID[$1]}"
-    wait "${PID[$1]}"
-  } 2>/dev/null || true
-  unset "PID[$1]"
-}
-
-# await NAME COMMAND...: tries the command for a minute, or until NAME has exited.
-await() {
-  local deadline=$((SECONDS + 60))
-  until "${@:2}" >/dev/null 2>&1; do
-    if ((SECONDS > deadline)) || ! kill -0 "${PID[$1]}" 2>/dev/null; then
-      tail -n 20 "$RIG/$1.log" >&2
-      die "$1 did not come up; its log is $RIG/$1.log"
-    fi
-    sleep 0.1
-  done
 }
 
 fetch() { curl --silent --fail --noproxy 127.0.0.1 --max-time 5 "$@"; }
-
-free_port() {
-  node -e "const s = net.createServer().listen(0, '127.0.0.1', () => { console.log(String(s.address().port)); s.close(); })"
-}
 
 # Sets REDIS_PORT and REDIS_URL, which later replicas use.
 start_redis() {
@@ -81,13 +41,18 @@ start_partner() {
   await partner fetch "$PARTNER_URL/_/connections"
 }
 
-# launch_replica N: starts replica-N without waiting, on the ports that it had before, if any.
-launch_replica() {
+# settings_of N: puts replica-N's environment in SETTINGS, with the ports that it had before, if any.
+settings_of() {
   : "${PROXY_PORT[$1]:=$(free_port)}" "${ADMIN_PORT[$1]:=$(free_port)}"
-  spawn "replica-$1" env SLUICE_CONFIG="$RIG/sluice.yaml" SLUICE_REPLICA_ID="replica-$1" \
-    SLUICE_PROXY_HOST=127.0.0.1 SLUICE_PROXY_PORT="${PROXY_PORT[$1]}" \
-    SLUICE_ADMIN_HOST=127.0.0.1 SLUICE_ADMIN_PORT="${ADMIN_PORT[$1]}" \
-    QUARKUS_REDIS_HOSTS="${REDIS_URL:-}" "${SLUICE[@]}"
+  SETTINGS=(SLUICE_CONFIG="$RIG/sluice.yaml" SLUICE_REPLICA_ID="replica-$1" QUARKUS_REDIS_HOSTS="${REDIS_URL:-}"
+    SLUICE_PROXY_HOST=127.0.0.1 SLUICE_PROXY_PORT="${PROXY_PORT[$1]}"
+    SLUICE_ADMIN_HOST=127.0.0.1 SLUICE_ADMIN_PORT="${ADMIN_PORT[$1]}")
+}
+
+# launch_replica N: starts replica-N without waiting.
+launch_replica() {
+  settings_of "$1"
+  spawn "replica-$1" env "${SETTINGS[@]}" "${SLUICE[@]}"
 }
 
 await_replica() { await "replica-$1" fetch "http://127.0.0.1:${ADMIN_PORT[$1]}/q/health/ready"; }

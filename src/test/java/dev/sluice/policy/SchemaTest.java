@@ -95,7 +95,7 @@ class SchemaTest {
 
     static List<Path> shippedPolicies() throws IOException {
         try (Stream<Path> examples = Files.list(Path.of("examples"))) {
-            return examples.toList();
+            return Stream.concat(examples, Stream.of(Path.of("k8s/base/sluice.yaml"), Path.of("load-tests/sluice.yaml"))).toList();
         }
     }
 
