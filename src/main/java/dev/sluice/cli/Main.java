@@ -2,10 +2,8 @@ package dev.sluice.cli;
 
 import dev.sluice.demo.Demo;
 import dev.sluice.demo.DemoPolicy;
-import dev.sluice.policy.Policies;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
-import io.smallrye.config.SmallRyeConfigBuilder;
 import java.io.IOException;
 import java.util.List;
 
@@ -15,17 +13,22 @@ public final class Main {
 
     public static void main(String... args) {
         Commands commands = new Commands(System.out, System.err);
-        if (List.of(args).equals(List.of("demo"))) {
-            demo();
-            return;
-        }
-        if (args.length > 0) {
+        boolean demo = List.of(args).equals(List.of("demo"));
+        if (args.length > 0 && !demo) {
             System.exit(commands.run(List.of(args)));
         }
-        if (!commands.canServe(policyFile())) {
+        Settings settings = new Settings();
+        List<String> errors = settings.errors();
+        errors.forEach(System.err::println);
+        if (!errors.isEmpty() || !(demo || commands.canServe(settings.policyFile()))) {
             System.exit(Commands.REFUSED);
         }
-        Quarkus.run();
+        settings.respellDurations();
+        if (demo) {
+            demo();
+        } else {
+            Quarkus.run();
+        }
     }
 
     private static void demo() {
@@ -36,14 +39,5 @@ public final class Main {
             System.exit(Commands.REFUSED);
         }
         Quarkus.run(Demo.class);
-    }
-
-    /** Looks where Quarkus will: system properties, the environment, .env and config/application.properties. */
-    private static String policyFile() {
-        return new SmallRyeConfigBuilder()
-                .addDefaultSources()
-                .build()
-                .getOptionalValue(Policies.SETTING, String.class)
-                .orElse(Policies.DEFAULT_FILE);
     }
 }

@@ -49,6 +49,17 @@ class SchemaTest {
         });
     }
 
+    @Test
+    void theManualNamesEveryKey() {
+        Map<String, Set<String>> objects = new LinkedHashMap<>();
+        findObjects(ROOT, "%s", objects);
+        String manual = read(Path.of("docs/policy.md"));
+
+        assertThat(objects.values().stream().flatMap(Set::stream))
+                .allMatch(key ->
+                        Pattern.compile("[`.]" + key + "[`.]").matcher(manual).find());
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             true  | limits: 3 / Minute
@@ -95,7 +106,9 @@ class SchemaTest {
 
     static List<Path> shippedPolicies() throws IOException {
         try (Stream<Path> examples = Files.list(Path.of("examples"))) {
-            return Stream.concat(examples, Stream.of(Path.of("k8s/base/sluice.yaml"), Path.of("load-tests/sluice.yaml"))).toList();
+            return Stream.concat(
+                            examples, Stream.of(Path.of("k8s/base/sluice.yaml"), Path.of("load-tests/sluice.yaml")))
+                    .toList();
         }
     }
 
