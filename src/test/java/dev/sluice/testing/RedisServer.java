@@ -26,8 +26,9 @@ public final class RedisServer implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        command.addAll(List.of("--bind", "127.0.0.1", "--port", "" + port, "--save", ""));
+        // A configuration file, which a Sentinel needs, has to be the first argument.
         command.addAll(List.of(options));
+        command.addAll(List.of("--bind", "127.0.0.1", "--port", "" + port, "--save", ""));
         start();
     }
 

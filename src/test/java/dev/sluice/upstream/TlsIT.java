@@ -2,6 +2,7 @@ package dev.sluice.upstream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testing.Authority;
 import dev.sluice.testing.Await;
 import dev.sluice.testing.Gateway;
 import dev.sluice.testing.Http;

@@ -1,4 +1,4 @@
-package dev.sluice.upstream;
+package dev.sluice.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,26 +7,26 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A private certificate authority, made with {@code openssl}. */
-final class Authority {
+public final class Authority {
     private static final String NEW =
             "openssl req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 ";
 
     private final Path folder;
 
     /** The contents of two PEM files. */
-    record Identity(String cert, String key) {}
+    public record Identity(String cert, String key) {}
 
-    Authority(Path folder) throws IOException {
+    public Authority(Path folder) throws IOException {
         this.folder = Files.createDirectories(folder);
         make("ca", "");
     }
 
-    String cert() throws IOException {
+    public String cert() throws IOException {
         return Files.readString(folder.resolve("ca.crt"));
     }
 
     /** Issues a certificate for a name such as {@code DNS:localhost}. */
-    Identity issue(String commonName, String altName) throws IOException {
+    public Identity issue(String commonName, String altName) throws IOException {
         return make(
                 commonName,
                 " -CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=" + altName);
