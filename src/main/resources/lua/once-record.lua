@@ -1,6 +1,5 @@
 -- The first part of the scripts on idempotency records. KEYS are the running set, the unknown set, and then a record
 -- and its lease, once or more. Receipt.java says what the fields mean.
--- luacheck: ignore 211
 local RUNNING, UNKNOWN = KEYS[1], KEYS[2]
 local clock = redis.call('TIME')
 local millis = clock[1] * 1000 + math.floor(clock[2] / 1000)

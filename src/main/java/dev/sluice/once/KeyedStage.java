@@ -84,8 +84,9 @@ final class KeyedStage implements Stage {
 
     private Uni<Answer> failed(Call call, Claim claim, Throwable failure) {
         boolean sent = call.trace().writes() > 0 || (failure instanceof Refusal refusal && refusal.maybeSent());
-        Throwable told =
-                failure instanceof Refusal refusal && (sent || claim.receipt().resent()) ? refusal.unknown() : failure;
+        // Once a claim has lapsed, another call may have taken its key.
+        boolean doubtful = sent || claim.receipt().resent() || !claim.lease().held();
+        Throwable told = doubtful && failure instanceof Refusal refusal ? refusal.unknown() : failure;
         return record(
                         call,
                         () -> sent
