@@ -1,0 +1,91 @@
+// Prints the medians of the benchmark's rounds, and how they stand to the targets: node report.mjs rounds.jsonl
+import { readFileSync } from 'node:fs';
+
+const CONTESTANTS = {
+  nginx: 'nginx, no limiter',
+  'nginx-lua': 'nginx and Lua',
+  spring: 'Spring Cloud Gateway',
+  sluice: 'Sluice, JVM',
+  native: 'Sluice, native',
+  'nginx-hit': 'nginx, cache hit',
+  'sluice-hit': 'Sluice, L1 hit, JVM',
+  'native-hit': 'Sluice, L1 hit, native',
+};
+const GROWTHS = { limit: 'the limit', routes: 'the routes', keys: 'the `per` keys', waiting: 'the waiting calls' };
+
+const rounds = readFileSync(process.argv[2], 'utf8').trim().split('\n').map((line) => JSON.parse(line));
+
+/** NaN for what was not measured, so that every figure made from it drops out. */
+function median(name, figure) {
+  const sorted = rounds.filter((round) => round.name === name).map(figure).sort((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+const rate = (name) => median(name, (round) => round.rate);
+const millis = (name, percentile) => median(name, (round) => round[percentile] / 1000);
+const cpu = (name, whose) => median(name, (round) => round[whose] / round.calls);
+const cost = (name) => median(name, (round) => (round.gateway + round.redis) / round.calls);
+const fixed = (number, digits) => number.toLocaleString('en', { minimumFractionDigits: digits, maximumFractionDigits: digits });
+
+function table(head, rows) {
+  const measured = rows.filter((row) => !row.join().includes('NaN'));
+  if (measured.length === 0) return;
+  const widths = head.map((_, i) => Math.max(...[head, ...measured].map((row) => row[i].length)));
+  const line = (row) => `| ${row.map((cell, i) => cell.padEnd(widths[i])).join(' | ')} |`;
+  console.log(['', ...[head, widths.map((width) => '-'.repeat(width)), ...measured].map(line)].join('\n'));
+}
+
+table(
+  ['', 'Calls/s', 'p50 ms', 'p99 ms', 'Gateway µs', 'Redis µs', 'MiB'],
+  Object.entries(CONTESTANTS).map(([name, title]) => [
+    title,
+    fixed(rate(name), 0),
+    fixed(millis(name, 'p50'), 1),
+    fixed(millis(name, 'p99'), 1),
+    fixed(cpu(name, 'gateway'), 1),
+    fixed(cpu(name, 'redis'), 1),
+    fixed(median(name, (round) => round.kib / 1024), 0),
+  ]),
+);
+table(
+  ['At 1,000 calls/s', 'p50 ms', 'p99 ms'],
+  [['direct', 'The origin'], ['through', 'Through Sluice']].map(([name, title]) => [
+    title,
+    fixed(millis(name, 'p50'), 2),
+    fixed(millis(name, 'p99'), 2),
+  ]),
+);
+table(
+  ['Ten times', 'Gateway µs', 'Redis µs'],
+  Object.entries(GROWTHS).map(([name, title]) => [
+    title,
+    ...['gateway', 'redis'].map((whose) => `${fixed(cpu(`${name}-1`, whose), 1)} → ${fixed(cpu(`${name}-10`, whose), 1)}`),
+  ]),
+);
+table(
+  ['Redis', ''],
+  [
+    ['Calls/s that one core could count', fixed(Math.round(1000 / cpu('sluice', 'redis')) * 1000, 0)],
+    ...[['memory-busy', '64 callers'], ['memory-calm', 'one caller']].map(([name, title]) => [
+      `Bytes for 1,000 spent slots, ${title}`,
+      fixed(median(name, (round) => (round.bytes / round.calls) * 1000), 0),
+    ]),
+  ],
+);
+
+const atLeast = (title, figure, bound) => [title, `≥ ${bound}`, fixed(figure, 2), figure >= bound ? 'met' : 'missed'];
+const atMost = (title, figure, bound) => [title, `≤ ${bound}`, fixed(figure, 2), figure <= bound ? 'met' : 'missed'];
+table(
+  ['Target', 'Bound', 'Measured', ''],
+  [
+    atLeast('Calls/s, JVM ÷ Spring Cloud Gateway', rate('sluice') / rate('spring'), 3),
+    atLeast('Calls/s, JVM ÷ nginx and Lua', rate('sluice') / rate('nginx-lua'), 1),
+    atLeast('Calls/s, native ÷ Spring Cloud Gateway', rate('native') / rate('spring'), 2),
+    atMost('Redis CPU, JVM ÷ nginx and Lua', cpu('sluice', 'redis') / cpu('nginx-lua', 'redis'), 0.25),
+    atLeast('Hits/s, JVM ÷ nginx', rate('sluice-hit') / rate('nginx-hit'), 1),
+    atMost('Added p99 at 1,000 calls/s, ms', millis('through', 'p99') - millis('direct', 'p99'), 2),
+    ...Object.entries(GROWTHS).map(([name, title]) =>
+      atMost(`CPU for a call, with ten times ${title}`, cost(`${name}-10`) / cost(`${name}-1`), 1.2),
+    ),
+  ],
+);
