@@ -6,13 +6,10 @@ import dev.sluice.policy.Policy;
 import dev.sluice.policy.Route;
 import dev.sluice.policy.Upstream;
 import dev.sluice.upstream.Sender;
-import jakarta.enterprise.inject.Any;
-import jakarta.enterprise.inject.Instance;
-import jakarta.enterprise.inject.literal.NamedLiteral;
 import jakarta.inject.Inject;
+import jakarta.inject.Named;
 import jakarta.inject.Singleton;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * The order of the stages, outermost first.
@@ -31,12 +28,15 @@ final class Chain {
     private final Sender sender;
 
     @Inject
-    Chain(@Any Instance<Layer> beans, Sender sender) {
-        this.layers = Stream.of("once", "cache", "retry", "circuit", "headroom", "limit")
-                .map(name -> beans.select(NamedLiteral.of(name)))
-                .filter(Instance::isResolvable)
-                .map(Instance::get)
-                .toList();
+    Chain(
+            @Named("once") Layer once,
+            @Named("cache") Layer cache,
+            @Named("retry") Layer retry,
+            @Named("circuit") Layer circuit,
+            @Named("headroom") Layer headroom,
+            @Named("limit") Layer limit,
+            Sender sender) {
+        this.layers = List.of(once, cache, retry, circuit, headroom, limit);
         this.sender = sender;
     }
 

@@ -46,7 +46,7 @@ final class Drain {
         this.timeoutMillis = Units.duration(timeout).toMillis();
     }
 
-    void run(@Observes ShutdownDelayInitiatedEvent ignored, Instance<Drainable> drainables, Instance<Fleet> fleet) {
+    void run(@Observes ShutdownDelayInitiatedEvent ignored, Instance<Drainable> drainables, Fleet fleet) {
         long deadline = coordinator.millis() + timeoutMillis;
         LOG.info("Draining");
         edge.drain();
@@ -58,7 +58,7 @@ final class Drain {
         server.stopListening();
         finish(server.workers().stream().map(Worker::abandon), 0);
         finish(drainables.stream().map(bean -> coordinator.submit(bean::drain)), deadline);
-        finish(fleet.stream().map(seats -> coordinator.submit(seats::leave)), 0);
+        finish(Stream.of(coordinator.submit(fleet::leave)), 0);
         LOG.info("Drained");
     }
 

@@ -3,7 +3,6 @@ package dev.sluice.proxy;
 import dev.sluice.redis.Fleet;
 import io.smallrye.health.api.AsyncHealthCheck;
 import io.smallrye.mutiny.Uni;
-import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheckResponse;
@@ -15,10 +14,10 @@ import org.eclipse.microprofile.health.Readiness;
 final class Ready implements AsyncHealthCheck {
     private final ProxyServer server;
     private final Edge edge;
-    private final Instance<Fleet> fleet;
+    private final Fleet fleet;
 
     @Inject
-    Ready(ProxyServer server, Edge edge, Instance<Fleet> fleet) {
+    Ready(ProxyServer server, Edge edge, Fleet fleet) {
         this.server = server;
         this.edge = edge;
         this.fleet = fleet;
@@ -26,7 +25,7 @@ final class Ready implements AsyncHealthCheck {
 
     @Override
     public Uni<HealthCheckResponse> call() {
-        boolean seated = fleet.stream().allMatch(Fleet::ready);
+        boolean seated = fleet.ready();
         return Uni.createFrom()
                 .item(HealthCheckResponse.named("proxy")
                         .status(server.address() != null && seated && !edge.draining())
