@@ -239,8 +239,6 @@
         <quarkus.native.enabled>true</quarkus.native.enabled>
         <!-- Partners answer in legacy charsets, such as EUC-KR. -->
         <quarkus.native.add-all-charsets>true</quarkus.native.add-all-charsets>
-        <!-- Garbage fills the young generation whatever its size, so that size is resident memory under load. -->
-        <quarkus.native.additional-build-args>-R:MaxNewSize=24m</quarkus.native.additional-build-args>
       </properties>
       <build>
         <plugins>

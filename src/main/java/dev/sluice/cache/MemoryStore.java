@@ -3,6 +3,7 @@ package dev.sluice.cache;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.call.Clock;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import java.util.List;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  * those notes when it is next read. While no purge comes, that is one comparison. So that the notes stay few, every
  * {@value #NOTES} of them all copies are checked and the older notes are dropped.
  */
+// Caffeine finds its class for a cache bounded by weight by name, and Quarkus does not list that one.
+@RegisterForReflection(classNames = "com.github.benmanes.caffeine.cache.SSMW")
 final class MemoryStore implements Store {
     static final int NOTES = 20_000;
 
