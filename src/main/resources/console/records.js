@@ -13,7 +13,7 @@ export const eventPages = [];
 
 export async function showUnknown({ upstreams }) {
   const names = Object.keys(upstreams).filter((name) => upstreams[name]['unknown-outcomes'] > 0);
-  const lists = await Promise.allSettled(names.map((name) => api('GET', ['upstreams', name, 'unknown-outcomes'])));
+  const lists = await Promise.allSettled(names.map((name) => api('GET', ['upstreams', name, 'unknown-outcomes'], { query: { limit: UNKNOWN } })));
   const calls = lists.flatMap(({ value }, index) => (value?.['unknown-outcomes'] ?? []).map((call) => ({ ...call, name: names[index] })));
   const failure = lists.find(({ reason }) => reason)?.reason;
   const total = names.reduce((sum, name) => sum + upstreams[name]['unknown-outcomes'], 0);

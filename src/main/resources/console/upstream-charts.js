@@ -40,7 +40,7 @@ export function upstreamCharts(timeline, name, upstream) {
       unit: 'misses a second',
       lines: [
         { label: 'used', hue: 'blue', filled: true, values: values('headroom-used') },
-        { label: 'allowed', hue: 'grey', dashed: true, values: values('headroom-allowed') },
+        { label: 'allowed', hue: 'grey', dashed: true, values: values('headroom-allowed-per-hour').map((calls) => calls / 3600) },
       ],
     },
     {
@@ -49,6 +49,7 @@ export function upstreamCharts(timeline, name, upstream) {
       lines: [
         { label: 'received', hue: 'grey', values: calls },
         { label: 'sent', hue: 'blue', filled: true, values: values('sent') },
+        { label: '5xx', hue: 'pink', values: values('partner-errors') },
         { label: 'paused', hue: 'amber', band: true, values: values('paused') },
         { label: 'breaker open', hue: 'red', band: true, values: values('breaker') },
       ],

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Says in plain words what an overview's signals mean together: the cause and what follows from it, worst first. */
 final class Diagnosis {
     private static final double NEAR = 0.8;
+    private static final double FAILING = 0.05;
     private static final double SLOW_MILLIS = 25;
     private static final double FULL_MEMORY = 0.9;
 
@@ -165,10 +166,22 @@ final class Diagnosis {
         } else if (!refusals(name).isEmpty()) {
             about(name, Severity.WARNING, name + " is not getting all its calls." + refusals(name));
         }
+        double failing =
+                series.mean(name + "/partner-errors", Overview.RECENT) / series.mean(name + "/calls", Overview.RECENT);
+        if (failing >= FAILING) {
+            about(name, Severity.WARNING, name + " itself answers " + percent(failing) + " of its calls with a 5xx.");
+        }
         headroom(name, upstream.at("headroom"));
     }
 
     private void headroom(String name, Node headroom) {
+        if (headroom.at("probe-error").present()) {
+            about(
+                    name,
+                    Severity.WARNING,
+                    "The load on " + name + "'s database cannot be read, so its headroom cannot grow. "
+                            + headroom.at("probe-error").text());
+        }
         if (headroom.at("part").number() < NEAR) {
             return;
         }

@@ -9,6 +9,7 @@ import jakarta.inject.Singleton;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.jboss.logging.Logger;
 
 /**
  * Decides who may use the admin port. It stands before the router and guards everything but {@code /q/}, so that a new
@@ -16,6 +17,7 @@ import org.eclipse.microprofile.config.inject.ConfigProperty;
  */
 @Singleton
 final class Guard {
+    private static final Logger LOG = Logger.getLogger(Guard.class);
     private static final Pattern CONSOLE = Pattern.compile("/|/console(/[a-z.-]*)?");
     private static final Map<String, String> HEADERS = Map.of(
             "Cache-Control", "no-store",
@@ -39,6 +41,10 @@ final class Guard {
 
     void install(@Observes Filters filters) {
         filters.register(this::check, 100);
+        if (!token.set() && !loopbackBind) {
+            LOG.warn("The admin API and the console are closed: their port is not bound to loopback, and"
+                    + " SLUICE_ADMIN_TOKEN is not set.");
+        }
     }
 
     private void check(RoutingContext exchange) {

@@ -72,7 +72,7 @@ final class Overview {
         JsonArray limits = new JsonArray(mine.at("limits").items().stream()
                 .map(limit -> limit(name, limit, all))
                 .toList());
-        JsonObject headroom = upstream.headroom() == null ? null : headroom(name);
+        JsonObject headroom = upstream.headroom() == null ? null : headroom(name, mine.at("headroom"));
         return new JsonObject()
                 .put("state", mine.at("state").value())
                 .put("limits", limits)
@@ -112,14 +112,23 @@ final class Overview {
                 .put("shadow", limit.at("shadow").is(true));
     }
 
-    private @Nullable JsonObject headroom(String upstream) {
+    private @Nullable JsonObject headroom(String upstream, Node mine) {
         if (series.empty()) {
             return null;
         }
-        double allowed = series.mean(upstream + "/headroom-allowed", RECENT);
+        double allowed = series.mean(upstream + "/headroom-allowed-per-hour", RECENT) / 3600;
         double used = series.mean(upstream + "/headroom-used", RECENT);
         return JsonObject.of(
-                "label", "headroom", "allowed", allowed, "used", used, "part", allowed > 0 ? used / allowed : 1.0);
+                "label",
+                "headroom",
+                "allowed",
+                allowed,
+                "used",
+                used,
+                "part",
+                allowed > 0 ? used / allowed : 1.0,
+                "probe-error",
+                mine.at("probe-error").value());
     }
 
     /** The binding limit, or the headroom, of which the largest part has lately been spent. */

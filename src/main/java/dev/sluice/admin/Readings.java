@@ -48,7 +48,7 @@ record Readings(Map<String, Long> counters, Map<String, Long> gauges) {
 
     private void add(String prefix, Node upstream) {
         Node traffic = upstream.at("traffic");
-        for (String name : List.of("calls", "sent", "waited-ms")) {
+        for (String name : List.of("calls", "sent", "partner-errors", "waited-ms")) {
             counters.put(prefix + name, traffic.at(name).whole());
         }
         traffic.at("refused").forEach((code, count) -> counters.put(prefix + "refused:" + code, count.whole()));
@@ -57,7 +57,8 @@ record Readings(Map<String, Long> counters, Map<String, Long> gauges) {
         counters.put(
                 prefix + "headroom-used", upstream.at("headroom").at("spent").whole());
         gauges.put(
-                prefix + "headroom-allowed", upstream.at("headroom").at("share").whole());
+                prefix + "headroom-allowed-per-hour",
+                Math.round(upstream.at("headroom").at("share").number() * 3600));
         gauges.put(prefix + "queue", upstream.at("queue").at("waiting").whole());
         gauges.put(prefix + "paused", upstream.at("pause").present() ? 1L : 0L);
         gauges.put(prefix + "breaker", anyBreaker(upstream, "open") ? 1L : 0L);

@@ -26,6 +26,7 @@ final class Traffic implements CallObserver, Reporter {
     private static final class Counters {
         final LongAdder calls = new LongAdder();
         final LongAdder sent = new LongAdder();
+        final LongAdder partnerErrors = new LongAdder();
         final LongAdder waitedMillis = new LongAdder();
         final Map<String, LongAdder> refused = new ConcurrentHashMap<>();
         final Map<String, LongAdder> cache = new ConcurrentHashMap<>();
@@ -52,6 +53,9 @@ final class Traffic implements CallObserver, Reporter {
             return;
         }
         counters.calls.increment();
+        if (refusal == null && status >= 500) {
+            counters.partnerErrors.increment();
+        }
         if (trace.waitedMillis() > 0) {
             counters.waitedMillis.add(trace.waitedMillis());
         }
@@ -73,6 +77,7 @@ final class Traffic implements CallObserver, Reporter {
                             new JsonObject()
                                     .put("calls", counters.calls.sum())
                                     .put("sent", counters.sent.sum())
+                                    .put("partner-errors", counters.partnerErrors.sum())
                                     .put("waited-ms", counters.waitedMillis.sum())
                                     .put("refused", sums(counters.refused))
                                     .put("cache", sums(counters.cache))

@@ -132,6 +132,18 @@ class GuardIT {
     }
 
     @Test
+    void withoutATokenIsClosedOnAnyOtherBind() {
+        try (Gateway wide = new Gateway(POLICY.formatted(partner.port()))
+                .env("SLUICE_ADMIN_HOST", "0.0.0.0")
+                .start()) {
+            for (String path : List.of("/admin/status", "/console")) {
+                assertThat(wide.admin("GET", path).send().status()).isEqualTo(403);
+            }
+            assertThat(wide.log()).contains("SLUICE_ADMIN_TOKEN");
+        }
+    }
+
+    @Test
     void aSignInIsGoodForItsHostOnlyAndCannotMakeLinks() {
         String cookie = signIn();
 

@@ -108,7 +108,8 @@ class SignInsTest {
         String cookie = other.redeem(new Replica(true).makeLink()).orElseThrow();
         String key = redis.cli("keys", "*");
         assertThat(key).doesNotContain(cookie);
-        assertThat(redis.cli("type", key)).isEqualTo("hash");
+        assertThat(key).startsWith("sluice:v1:{.sluice}:sign-in:");
+        assertThat(redis.cli("hkeys", key).lines()).containsExactly("host", "opened");
 
         redis.cli("expire", key, "60");
         assertThat(new Replica(true).admits(cookie)).isTrue();

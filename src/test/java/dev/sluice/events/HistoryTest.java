@@ -99,6 +99,15 @@ class HistoryTest {
     }
 
     @Test
+    void storesFormatV1() {
+        new Replica(true).record("Paused.");
+
+        assertThat(redis.cli("xrange", "sluice:v1:{.sluice}:events", "-", "+")).endsWith("""
+            event
+            {"time":"2030-01-07T00:00:00Z","replica":"a","kind":"pause","upstream":"pg","text":"Paused."}""");
+    }
+
+    @Test
     void keepsEventsInMemoryThroughAnOutage() {
         Replica replica = new Replica(true);
         replica.link.goAway();

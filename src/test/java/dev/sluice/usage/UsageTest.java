@@ -198,6 +198,26 @@ class UsageTest {
     }
 
     @Test
+    void addsToWhatFormatV1Stored() {
+        String day = "sluice:v1:{pg}:usage:2030-01-07:";
+        redis.cli("sadd", "sluice:v1:{.sluice}:usage:2030-01-07", "pg");
+        redis.cli("hset", day + "counts", "[\"old\",\"pay\",\"shop\"]", "[50,40,3,2,1]", "#2:shop", "50");
+        Replica replica = new Replica(true);
+        Call call = call("shop", 1);
+        call.trace().countedUnder("merchant");
+        replica.ended("pay", call);
+
+        assertThat(replica.report().csv("counts", 1)).endsWith("\r\n2030-01-07,pg,pay,shop,51,41,3,2,1\r\n");
+        assertThat(redis.cli("zscore", day + "callers", "shop")).isEqualTo("51");
+        // Replicas of different versions must set the same register for a value.
+        assertThat(redis.cli("pfdebug", "getreg", day + "per-values")
+                        .lines()
+                        .toList()
+                        .indexOf("1"))
+                .isEqualTo(12076);
+    }
+
+    @Test
     void writesManyRowsInSeveralBatchesUnderKeysThatExpire() {
         Replica replica = new Replica(true);
         IntStream.range(0, 1500).forEach(i -> replica.ended("route-" + i % 30, call("caller-" + i / 30, 1)));
