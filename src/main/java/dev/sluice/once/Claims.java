@@ -1,6 +1,7 @@
 package dev.sluice.once;
 
 import dev.sluice.call.Clock;
+import dev.sluice.call.Loop;
 import dev.sluice.call.Problem;
 import dev.sluice.call.Refusal;
 import dev.sluice.once.Admission.Claim;
@@ -22,28 +23,22 @@ final class Claims {
     private final ReceiptStore store;
     private final Journal journal;
     private final Settling settling;
-    private final Lines lines;
+    private final Lines<Admission> lines;
     private final Consumer<Receipt> onUnknown;
     private final Set<Lease> running = new HashSet<>();
 
-    Claims(
-            Clock clock,
-            ReceiptStore store,
-            Journal journal,
-            Settling settling,
-            Lines lines,
-            Consumer<Receipt> onUnknown) {
-        this.clock = clock;
+    Claims(Loop loop, ReceiptStore store, Journal journal, Settling settling, Consumer<Receipt> onUnknown) {
+        this.clock = loop;
         this.store = store;
         this.journal = journal;
         this.settling = settling;
-        this.lines = lines;
+        this.lines = new Lines<>(loop, Replay.class::isInstance);
         this.onUnknown = onUnknown;
     }
 
     /** Fails with a {@link Refusal}. Every claim that it gives must be ended. */
     Future<Admission> admit(Key key, Patience patience) {
-        return lines.await(key.id(), patience, () -> attempt(key))
+        return lines.await(line(key), patience, () -> attempt(key))
                 .map(admission -> admission.orElseThrow(
                         () -> new Refusal(Problem.IN_PROGRESS, "A call with this key is still under way.", 1000)));
     }
@@ -74,6 +69,10 @@ final class Claims {
                         : claim.receipt().as(State.ANSWERED, answer, expiry));
     }
 
+    int waiting() {
+        return lines.waiting();
+    }
+
     Future<Void> restoreLeases() {
         return Future.all(running.stream().map(Lease::restore).toList()).mapEmpty();
     }
@@ -81,7 +80,12 @@ final class Claims {
     private Future<Void> end(Claim claim, Receipt receipt) {
         running.remove(claim.lease());
         claim.lease().abandon();
-        return journal.write(receipt).andThen(ignored -> lines.wake(receipt.id()));
+        return journal.write(receipt).andThen(ignored -> lines.wake(line(claim.key())));
+    }
+
+    /** Only calls that are due the same answer share a line. */
+    private static String line(Key key) {
+        return key.id() + key.match();
     }
 
     /** Gives nothing while another call with the key is under way. */

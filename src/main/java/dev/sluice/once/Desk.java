@@ -18,7 +18,7 @@ final class Desk {
     private final Records records;
     private final Events events;
     private final MeterRegistry registry;
-    private final Lines lines;
+
     private final Claims claims;
     private final Locks locks;
     private final List<Meter> meters = new ArrayList<>();
@@ -35,9 +35,9 @@ final class Desk {
         this.records = records;
         this.events = events;
         this.registry = registry;
-        lines = new Lines(loop);
-        claims = new Claims(loop, records.store(), records.journal(), records.settling(), lines, this::turnedUnknown);
-        locks = new Locks(loop, upstream, records.lockLeases(upstream), records.settling(), lines);
+
+        claims = new Claims(loop, records.store(), records.journal(), records.settling(), this::turnedUnknown);
+        locks = new Locks(loop, upstream, records.lockLeases(upstream), records.settling());
         first = counter("first");
         resent = counter("resent");
         unrecorded = counter("unrecorded");
@@ -87,7 +87,8 @@ final class Desk {
     }
 
     JsonObject report() {
-        return JsonObject.of("unknown-outcomes", unknown, "waiting-for-key-or-lock", lines.waiting());
+        return JsonObject.of(
+                "unknown-outcomes", unknown, "waiting-for-key-or-lock", claims.waiting() + locks.waiting());
     }
 
     void close() {

@@ -1,43 +1,47 @@
 package dev.sluice.once;
 
 import dev.sluice.call.Loop;
+import io.vertx.core.AsyncResult;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * One upstream's calls that wait for a key's answer or a lock. Only the first in each line asks the store, so a crowd
- * costs Redis no more than one call does. On the coordinator only.
+ * One upstream's calls that wait for a key's answer, or for a lock. Only the first in each line asks the store, so a
+ * crowd costs Redis no more than one call does. On the coordinator only.
  */
-final class Lines {
+final class Lines<T> {
     private static final long FIRST_POLL_MILLIS = 10;
     private static final long LAST_POLL_MILLIS = 100;
 
     private final Loop loop;
+    private final Predicate<T> servesAll;
     private final Map<String, Line> lines = new HashMap<>();
     private int waiting;
 
-    Lines(Loop loop) {
+    /** {@code servesAll} tells whether what the first in a line gets goes to all behind it, as a failure does. */
+    Lines(Loop loop, Predicate<T> servesAll) {
         this.loop = loop;
+        this.servesAll = servesAll;
     }
 
     /**
-     * Makes {@code attempt}, and again in its turn until it gives something. Gives nothing once patience has ended or
+     * Makes {@code attempt} in its turn, and again until it gives something. Gives nothing once patience has ended or
      * if too many wait. An attempt that is under way is always heard out, since it may take something.
      */
-    <T> Future<Optional<T>> await(String name, Patience patience, Supplier<Future<Optional<T>>> attempt) {
+    Future<Optional<T>> await(String name, Patience patience, Supplier<Future<Optional<T>>> attempt) {
+        if (lines.containsKey(name)) {
+            return join(name, patience, attempt);
+        }
         return attempt.get()
                 .compose(first -> first.isPresent() ? Future.succeededFuture(first) : join(name, patience, attempt));
-    }
-
-    /** As {@link #await}, but does not pass those that are waiting. */
-    <T> Future<Optional<T>> awaitTurn(String name, Patience patience, Supplier<Future<Optional<T>>> attempt) {
-        return lines.containsKey(name) ? join(name, patience, attempt) : await(name, patience, attempt);
     }
 
     /** What a line waits for has changed. */
@@ -52,12 +56,12 @@ final class Lines {
         return waiting;
     }
 
-    private <T> Future<Optional<T>> join(String name, Patience patience, Supplier<Future<Optional<T>>> attempt) {
+    private Future<Optional<T>> join(String name, Patience patience, Supplier<Future<Optional<T>>> attempt) {
         if (loop.millis() >= patience.until() || waiting >= patience.maxQueue()) {
             return Future.succeededFuture(Optional.empty());
         }
         Line line = lines.computeIfAbsent(name, Line::new);
-        Waiter<T> waiter = new Waiter<>(line, attempt);
+        Waiter waiter = new Waiter(line, attempt);
         waiting++;
         line.waiters.add(waiter);
         if (line.waiters.size() == 1) {
@@ -74,7 +78,7 @@ final class Lines {
 
     private final class Line {
         private final String name;
-        private final Set<Waiter<?>> waiters = new LinkedHashSet<>();
+        private final Set<Waiter> waiters = new LinkedHashSet<>();
         private Runnable cancelPoll = () -> {};
         private long pollMillis = FIRST_POLL_MILLIS;
 
@@ -92,20 +96,21 @@ final class Lines {
             pollIn(pollMillis);
         }
 
-        void remove(Waiter<?> waiter) {
-            boolean wasFirst = waiters.iterator().next().equals(waiter);
-            waiters.remove(waiter);
-            waiting--;
+        void serve(List<Waiter> served, AsyncResult<Optional<T>> result) {
+            boolean first = waiters.iterator().next().equals(served.get(0));
+            served.forEach(waiters::remove);
+            waiting -= served.size();
             if (waiters.isEmpty()) {
                 cancelPoll.run();
                 lines.remove(name);
-            } else if (wasFirst) {
+            } else if (first) {
                 pollIn(0);
             }
+            served.forEach(waiter -> waiter.result.handle(result));
         }
     }
 
-    private static final class Waiter<T> {
+    private final class Waiter {
         private final Line line;
         private final Supplier<Future<Optional<T>>> attempt;
         private final Promise<Optional<T>> result = Promise.promise();
@@ -120,23 +125,25 @@ final class Lines {
         void ask() {
             if (!asking) {
                 asking = true;
-                attempt.get().onComplete(got -> {
-                    asking = false;
-                    if (got.succeeded() && got.result().isEmpty() && !givenUp) {
-                        line.pollAgain();
-                    } else {
-                        line.remove(this);
-                        result.handle(got);
-                    }
-                });
+                attempt.get().onComplete(this::heard);
             }
         }
 
         void giveUp() {
             givenUp = true;
             if (!asking && !result.future().isComplete()) {
-                line.remove(this);
-                result.complete(Optional.empty());
+                line.serve(List.of(this), Future.succeededFuture(Optional.empty()));
+            }
+        }
+
+        private void heard(AsyncResult<Optional<T>> got) {
+            asking = false;
+            if (got.failed() || got.result().filter(servesAll).isPresent()) {
+                line.serve(List.copyOf(line.waiters), got);
+            } else if (got.result().isPresent() || givenUp) {
+                line.serve(List.of(this), got);
+            } else {
+                line.pollAgain();
             }
         }
     }

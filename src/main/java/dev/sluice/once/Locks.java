@@ -25,22 +25,22 @@ final class Locks {
     private final String upstream;
     private final Leases leases;
     private final Settling settling;
-    private final Lines lines;
+    private final Lines<Lease> lines;
     private final Set<Lease> held = new HashSet<>();
     private int releasing;
 
-    Locks(Loop loop, String upstream, Leases leases, Settling settling, Lines lines) {
+    Locks(Loop loop, String upstream, Leases leases, Settling settling) {
         this.loop = loop;
         this.upstream = upstream;
         this.leases = leases;
         this.settling = settling;
-        this.lines = lines;
+        this.lines = new Lines<>(loop, lease -> false);
     }
 
     /** Fails with a {@link Refusal}. Every lock that it gives must be released. */
     Future<Lease> take(String name, long timeoutMillis, Patience patience) {
         String key = Keys.of(upstream, "lock:" + Digest.of(name));
-        return lines.awaitTurn(key, patience, () -> attempt(leases.on(key, timeoutMillis + SLACK_MILLIS)))
+        return lines.await(key, patience, () -> attempt(leases.on(key, timeoutMillis + SLACK_MILLIS)))
                 .map(lease -> lease.orElseThrow(() ->
                         new Refusal(Problem.LOCKED, "Another call holds this route's one-at-a-time lock.", 1000)));
     }
@@ -58,6 +58,10 @@ final class Locks {
             told.tryComplete();
         });
         return told.future();
+    }
+
+    int waiting() {
+        return lines.waiting();
     }
 
     Future<Void> restore() {

@@ -33,8 +33,7 @@ class ClaimsTest {
     private final LossyLink link = new LossyLink(links.state());
     private final ReceiptStore store = new RedisReceiptStore(loop, link, new Fixtures.LoneFleet(link));
     private final Journal journal = new Journal(loop, store, new Shelf(loop, 64 << 20), link);
-    private final Claims claims =
-            new Claims(loop, store, journal, new Settling(loop, link), new Lines(loop), unknown -> {});
+    private final Claims claims = new Claims(loop, store, journal, new Settling(loop, link), unknown -> {});
     private final Key key = Fixtures.key("pg", "a", 0);
     private final Key deduped = Fixtures.key("pg", "a", Fixtures.DAY);
 

@@ -13,15 +13,17 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class LinesTest {
+    private static final int FOR_ALL = 1000;
+
     private final FakeLoop loop = new FakeLoop();
-    private final Lines lines = new Lines(loop);
+    private final Lines<Integer> lines = new Lines<>(loop, got -> got == FOR_ALL);
     private int asked;
     private int free;
 
     @Test
     void aCrowdAsksNoMoreOftenThanOneCallAndIsServedInOrder() {
         List<Future<Optional<Integer>>> crowd = IntStream.range(0, 100)
-                .mapToObj(i -> lines.awaitTurn("a", Fixtures.patience(5000), this::attempt))
+                .mapToObj(i -> lines.await("a", Fixtures.patience(5000), this::attempt))
                 .toList();
         loop.advance(1000);
         assertThat(asked).isLessThan(15);
@@ -33,6 +35,20 @@ class LinesTest {
         assertThat(crowd.stream().map(turn -> turn.result().orElseThrow()).toList())
                 .isSortedAccordingTo(Comparator.reverseOrder());
         assertThat(lines.waiting()).isZero();
+    }
+
+    @Test
+    void aReplayServesAWholeLineAtOnce() {
+        var crowd = IntStream.range(0, 100)
+                .mapToObj(i -> lines.await("a", Fixtures.patience(5000), this::attempt))
+                .toList();
+
+        free = FOR_ALL;
+        lines.wake("a");
+        loop.advance(1);
+
+        assertThat(crowd).allSatisfy(turn -> assertThat(turn.result()).contains(FOR_ALL));
+        assertThat(asked).isEqualTo(2);
     }
 
     @Test
@@ -67,7 +83,7 @@ class LinesTest {
     void whatAnAttemptTakesAfterTheWaitHasEndedIsNotDropped() {
         lines.await("a", Fixtures.patience(10), this::attempt);
         Promise<Optional<Integer>> slow = Promise.promise();
-        var turn = lines.awaitTurn("a", Fixtures.patience(100), slow::future);
+        var turn = lines.await("a", Fixtures.patience(100), slow::future);
 
         loop.advance(200);
         slow.complete(Optional.of(1));
