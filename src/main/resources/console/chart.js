@@ -66,7 +66,7 @@ class Chart {
     const { lines, axis = compact, rightAxis, least = 4, leastRight = 4 } = this.#spec;
     const grid = { stroke: colour('line'), width: 1 };
     const common = { font: FONT, stroke: colour('muted'), ticks: { show: false }, gap: 6 };
-    const side = (format) => ({ ...common, size: 46, space: 28, values: (plot, ticks) => ticks.map((tick) => format(tick)) });
+    const side = (format) => ({ ...common, size: 52, space: 28, values: (plot, ticks) => ticks.map((tick) => format(tick)) });
     const fromZero = (floor) => ({ range: (plot, min, max) => [0, Math.max(floor, max ?? 0) * 1.08] });
     return {
       ...this.#size(),
@@ -100,7 +100,7 @@ function series({ hue, band, dashed, filled, right }) {
   const stroke = colour(hue);
   const points = { show: false };
   if (band) return { scale: 'band', fill: `${stroke}38`, width: 0, points, paths: uPlot.paths.bars({ size: [1], gap: -1 }) };
-  return { scale: right ? 'right' : 'y', stroke, width: 1.5, points, dash: dashed && [5, 4], fill: filled && `${stroke}1c` };
+  return { scale: right ? 'right' : 'y', stroke, width: 1.5, points, dash: dashed ? [5, 4] : [], fill: filled ? `${stroke}1c` : null };
 }
 
 /** Keeps one chart in `parent` for each spec. */

@@ -5,12 +5,17 @@ import { bytes, count, duration, percent } from './format.js';
 const SEATS = { present: 'ok', absent: 'critical', unrestored: 'warning' };
 const charts = new Charts(byId('redis-chart'));
 
-export function showReplicas({ replicas, mode }) {
+export function showReplicas({ replicas, mode, redis }) {
+  const seat = ({ state }) => {
+    if (mode === 'single-node') return pill('ok', 'alone');
+    // Without Redis, the seats are only what this replica last heard.
+    return redis.state.reachable && redis.state.breaker === 'closed' ? pill(SEATS[state] ?? 'note', state ?? 'none') : pill('note', 'unknown');
+  };
   const errors = Map.groupBy(replicas.filter((replica) => replica['policy-error']), (replica) => replica['policy-error']);
   patch(byId('replicas-body'),
     table([
       ['Replica', ({ id, self }) => [id, self && muted(' (this one)')], 'wide'],
-      ['Seat', ({ state }) => (mode === 'single-node' ? pill('ok', 'alone') : pill(SEATS[state] ?? 'note', state ?? 'none'))],
+      ['Seat', seat],
       ['Share', ({ share }) => (share == null ? '–' : percent(share)), 'number'],
       ['Policy', (replica) => (replica.reporting ? h('code', null, replica['policy-hash'].slice(0, 12)) : muted('no report')), 'tight'],
       ['', ({ id, state, reporting }) => state === 'absent' && !reporting && button('Free seat…', 'freeSeat', { id }), 'number'],
@@ -40,7 +45,7 @@ export function showRedis({ redis }, timeline) {
     ], servers),
     notes.size > 0 && aside([...notes].map((note) => muted(note))));
   const line = (label, hue) =>
-    ({ label, hue, format: duration, values: timeline.values(`.redis/${label}-latency-us`).map((micros) => micros / 1000) });
+    ({ label, hue, format: (millis) => (millis > 0 ? duration(millis) : '–'), values: timeline.values(`.redis/${label}-latency-us`).map((micros) => micros / 1000) });
   charts.draw(timeline.times(), [
     { title: 'Latency', unit: 'on the slowest replica', axis: duration, least: 2, lines: [line('state', 'blue'), line('cache', 'teal')] },
   ]);

@@ -68,7 +68,7 @@ export async function showEvents() {
     events.length === 0 ? aside(muted('Nothing has happened yet.')) : table([
       ['Time', (event) => time(event.time), 'tight'],
       ['Kind', ({ kind }) => kind, 'tight'],
-      ['What happened', ({ upstream, text, replica }) => [upstream && [h('b', null, upstream), ' '], text, ' ', muted(replica)], 'wide'],
+      ['What happened', ({ upstream, text, replica }) => [upstream && [h('b', null, upstream), ': '], text, ' ', muted(replica)], 'wide'],
     ], events));
 }
 

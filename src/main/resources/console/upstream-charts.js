@@ -4,6 +4,9 @@ const HUES = ['blue', 'teal', 'violet', 'pink', 'amber', 'grey'];
 const TROUBLE = ['red', 'amber', 'pink', 'violet', 'grey', 'teal'];
 const TIERS = { l1: ['L1 hit', 'teal'], l2: ['L2 hit', 'blue'], stale: ['stale', 'violet'], joined: ['joined', 'pink'], miss: ['miss', 'amber'] };
 
+/** Whether the replica cannot see the shared limits. */
+export const cutOff = ({ state }) => state === 'share' || state === 'unavailable';
+
 /** Who has called in the last minute, busiest first. */
 export function busiest(timeline, name) {
   return timeline.names(`${name}/caller:`)
@@ -17,13 +20,13 @@ export function upstreamCharts(timeline, name, upstream) {
   const values = (series) => timeline.values(`${name}/${series}`);
   const family = (prefix, names, hues) =>
     names.map((label, index) => ({ label, hue: hues[index % hues.length], values: values(prefix + label) }));
-  const calls = values('calls');
+  const [calls, errors] = [values('calls'), values('partner-errors')];
   const callers = busiest(timeline, name).slice(0, HUES.length).map(({ caller }) => caller).sort();
 
   return [
     upstream.limits.length > 0 && {
       title: 'Limits',
-      unit: 'share of each window that is spent',
+      unit: cutOff(upstream) ? 'their use is unknown without Redis' : 'part of each window that is spent',
       axis: percent,
       least: 1,
       lines: upstream.limits.map((limit, index) => ({
@@ -37,7 +40,7 @@ export function upstreamCharts(timeline, name, upstream) {
     },
     upstream.headroom && {
       title: 'Headroom',
-      unit: 'misses a second',
+      unit: 'misses per second',
       lines: [
         { label: 'used', hue: 'blue', filled: true, values: values('headroom-used') },
         { label: 'allowed', hue: 'grey', dashed: true, values: values('headroom-allowed-per-hour').map((calls) => calls / 3600) },
@@ -45,25 +48,25 @@ export function upstreamCharts(timeline, name, upstream) {
     },
     {
       title: 'Calls, pauses and the breaker',
-      unit: 'a second',
+      unit: 'per second',
       lines: [
         { label: 'received', hue: 'grey', values: calls },
         { label: 'sent', hue: 'blue', filled: true, values: values('sent') },
-        { label: '5xx', hue: 'pink', values: values('partner-errors') },
+        ...(errors.some(Boolean) ? [{ label: '5xx', hue: 'pink', values: errors }] : []),
         { label: 'paused', hue: 'amber', band: true, values: values('paused') },
         { label: 'breaker open', hue: 'red', band: true, values: values('breaker') },
       ],
     },
     upstream.cached && {
       title: 'Cache',
-      unit: 'answers a second',
+      unit: 'answers per second',
       empty: 'no cached route was called',
       lines: timeline.names(`${name}/cache:`).map((result) => {
         const [label, hue] = TIERS[result] ?? [result, 'grey'];
         return { label, hue, values: values(`cache:${result}`) };
       }),
     },
-    callers.length > 0 && { title: 'Callers', unit: 'calls a second', lines: family('caller:', callers, HUES) },
+    callers.length > 0 && { title: 'Callers', unit: 'calls per second', lines: family('caller:', callers, HUES) },
     {
       title: 'Queue and wait',
       rightAxis: duration,
@@ -81,7 +84,7 @@ export function upstreamCharts(timeline, name, upstream) {
     },
     {
       title: 'Refusals',
-      unit: 'a second',
+      unit: 'per second',
       empty: 'none',
       lines: family('refused:', timeline.names(`${name}/refused:`), TROUBLE),
     },

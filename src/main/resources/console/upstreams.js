@@ -1,7 +1,7 @@
 import { Charts } from './chart.js';
 import { bar, button, byId, h, muted, patch, pill } from './dom.js';
 import { count, duration, percent, plural } from './format.js';
-import { busiest, upstreamCharts } from './upstream-charts.js';
+import { busiest, cutOff, upstreamCharts } from './upstream-charts.js';
 
 const NEAR = 0.8;
 const charts = new Charts(byId('charts'));
@@ -22,13 +22,15 @@ export function showUpstreams(overview, timeline) {
 }
 
 function tile(name, upstream, timeline, chosen) {
-  const { tightest } = upstream;
+  const blind = cutOff(upstream) && upstream.limits.length > 0;
+  const tightest = blind ? null : upstream.tightest;
+  const bound = blind ? 'use of its limits unknown' : tightest?.label ?? 'no limit';
   const [top] = busiest(timeline, name);
   const refused = timeline.names(`${name}/refused:`).reduce((sum, code) => sum + timeline.rate(`${name}/refused:${code}`), 0);
   const fact = (term, value) => h('div', null, h('dt', null, term), h('dd', null, value));
   return h('a', { class: 'card tile', href: linkTo(name), 'aria-current': String(chosen), 'data-upstream': name },
     h('div', { class: 'spread' }, h('h2', null, name), condition(upstream, refused)),
-    h('div', { class: 'spread' }, muted(tightest?.label ?? 'no limit'), tightest && h('b', { class: 'number' }, percent(tightest.part))),
+    h('div', { class: 'spread' }, muted(bound), tightest && h('b', { class: 'number' }, percent(tightest.part))),
     bar(tightest?.part ?? 0, tightest?.part >= NEAR && 'warning'),
     h('dl', null,
       fact('Calls/s', count(timeline.rate(`${name}/calls`))),
