@@ -3,7 +3,10 @@ package dev.sluice.cli;
 import dev.sluice.policy.Policies;
 import dev.sluice.policy.Units;
 import io.smallrye.config.SmallRyeConfigBuilder;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.util.List;
+import java.util.stream.Stream;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -24,6 +27,8 @@ final class Settings {
             new Rule("sluice.l1.size", Units::size),
             new Rule("sluice.record-memory", Units::size),
             new Rule("sluice.assume.replicas", Settings::count),
+            new Rule("quarkus.redis.hosts", Settings::redisUrls),
+            new Rule("quarkus.redis.cache.hosts", Settings::redisUrls),
             new Rule(DEADLINE, Settings::someTime),
             new Rule(OPEN_FOR, Settings::someTime),
             new Rule("sluice.redis.breaker.calls", Settings::count),
@@ -31,7 +36,7 @@ final class Settings {
 
     /** Looks where Quarkus will: system properties, the environment, .env and config/application.properties. */
     private final Config config =
-            new SmallRyeConfigBuilder().addDefaultSources().build();
+            new SmallRyeConfigBuilder().addDefaultSources().addDefaultInterceptors().build();
 
     String policyFile() {
         return config.getOptionalValue(Policies.SETTING, String.class).orElse(Policies.DEFAULT_FILE);
@@ -70,6 +75,21 @@ final class Settings {
 
     private static void count(String text) {
         require(text.strip().matches("[1-9]\\d{0,8}"), "a whole number, at least 1");
+    }
+
+    // Quarkus would quote a bad URL, with its password.
+    private static void redisUrls(String text) {
+        require(
+                Stream.of(text.split(",")).map(String::strip).allMatch(Settings::isRedisUrl),
+                "URLs such as redis://host:6379, with commas between; a password can go in QUARKUS_REDIS_PASSWORD");
+    }
+
+    private static boolean isRedisUrl(String text) {
+        try {
+            return new URI(text).isAbsolute() && text.matches("(rediss?|unix)://.+");
+        } catch (URISyntaxException e) {
+            return false;
+        }
     }
 
     private static void ratio(String text) {

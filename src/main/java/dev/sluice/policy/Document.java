@@ -25,7 +25,7 @@ final class Document {
     // YAML allows tabs that do not indent, but SnakeYAML stops at these.
     private static final Pattern HARMLESS_TABS =
             Pattern.compile("(?m)^[ \\t]++(?=#|$)|^ *+-[ \\t]++|^[ -]*+[\\w.-]++:[ \\t]++|[\"'\\]}][ \\t]++(?=#|$)");
-    private static final Pattern ODD_INDENT = Pattern.compile("(?m)^ *+[\\u00a0\\u2000-\\u200b\\u202f\\u3000]");
+    private static final Pattern ODD_SPACE = Pattern.compile("(?m)^[ -]*+(?:[\\w.-]++:)?[\\u00a0\\u2000-\\u200b\\u202f\\u3000]");
 
     private Document() {}
 
@@ -48,11 +48,11 @@ final class Document {
             String marked = new String(bytes, StandardCharsets.UTF_8);
             throw findings.fatal(lineAt(marked, marked.indexOf('\ufffd')), "the file " + e.getMessage());
         }
-        Matcher odd = ODD_INDENT.matcher(text);
+        Matcher odd = ODD_SPACE.matcher(text);
         if (odd.find()) {
             throw findings.fatal(
                     lineAt(text, odd.start()),
-                    "the line is indented with a non-breaking or wide space; use plain spaces");
+                    "a non-breaking or wide space, in the indentation or after a key; use plain spaces");
         }
         Node root = compose(
                 HARMLESS_TABS.matcher(text).replaceAll(found -> found.group().replace('\t', ' ')), findings);
@@ -109,6 +109,8 @@ final class Document {
                     + (text.contains("{") ? "; inside them, put quotes around a value with ${...} or {name}" : "");
         } else if (said.contains("simple key")) {
             return "a key without ': ' after it";
+        } else if (said.contains("cannot start any token") && e.getProblemMark().getColumn() == 0 && text.contains("```")) {
+            return "a Markdown fence; remove the lines that start with ```";
         } else if (said.contains("cannot start any token")) {
             return "a value that starts with a reserved character; put quotes around it";
         }

@@ -123,6 +123,8 @@ class PolicyErrorsTest {
     void namesWhatAnEditorHides() {
         assertThat(errors("upstreams:\n\tpg: {}")).contains(":2: ", "a tab");
         assertThat(errors("upstreams:\n\u00a0\u00a0pg: {}")).contains(":2: ", "non-breaking");
+        assertThat(errors(withUpstream("retries:\u00a02"))).contains(":4: ", "non-breaking");
+        assertThat(errors("```yaml\n" + withUpstream("") + "```")).contains(":1: ", "Markdown fence");
         assertThat(errors("upstreams:\n  pg: \u0001")).contains(":2: ", "U+0001");
         assertThat(errors(withUpstream("") + "---\nversion: 1")).contains("a second document");
         assertThat(errors(withUpstream("pause-on:\n  - header: Left: 0"))).contains(":5: ", "put quotes around");
