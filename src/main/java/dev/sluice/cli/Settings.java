@@ -6,10 +6,10 @@ import io.smallrye.config.SmallRyeConfigBuilder;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.List;
-import java.util.stream.Stream;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.eclipse.microprofile.config.Config;
 
 /** The process settings, tried before Quarkus starts: some are first used at shutdown or when Redis fails. */
@@ -35,8 +35,10 @@ final class Settings {
             new Rule("sluice.redis.breaker.failure-ratio", Settings::ratio));
 
     /** Looks where Quarkus will: system properties, the environment, .env and config/application.properties. */
-    private final Config config =
-            new SmallRyeConfigBuilder().addDefaultSources().addDefaultInterceptors().build();
+    private final Config config = new SmallRyeConfigBuilder()
+            .addDefaultSources()
+            .addDefaultInterceptors()
+            .build();
 
     String policyFile() {
         return config.getOptionalValue(Policies.SETTING, String.class).orElse(Policies.DEFAULT_FILE);

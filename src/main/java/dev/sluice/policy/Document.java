@@ -25,7 +25,8 @@ final class Document {
     // YAML allows tabs that do not indent, but SnakeYAML stops at these.
     private static final Pattern HARMLESS_TABS =
             Pattern.compile("(?m)^[ \\t]++(?=#|$)|^ *+-[ \\t]++|^[ -]*+[\\w.-]++:[ \\t]++|[\"'\\]}][ \\t]++(?=#|$)");
-    private static final Pattern ODD_SPACE = Pattern.compile("(?m)^[ -]*+(?:[\\w.-]++:)?[\\u00a0\\u2000-\\u200b\\u202f\\u3000]");
+    private static final Pattern ODD_SPACE =
+            Pattern.compile("(?m)^[ -]*+(?:[\\w.-]++:)?[\\u00a0\\u2000-\\u200b\\u202f\\u3000]");
 
     private Document() {}
 
@@ -109,7 +110,9 @@ final class Document {
                     + (text.contains("{") ? "; inside them, put quotes around a value with ${...} or {name}" : "");
         } else if (said.contains("simple key")) {
             return "a key without ': ' after it";
-        } else if (said.contains("cannot start any token") && e.getProblemMark().getColumn() == 0 && text.contains("```")) {
+        } else if (said.contains("cannot start any token")
+                && e.getProblemMark().getColumn() == 0
+                && text.contains("```")) {
             return "a Markdown fence; remove the lines that start with ```";
         } else if (said.contains("cannot start any token")) {
             return "a value that starts with a reserved character; put quotes around it";

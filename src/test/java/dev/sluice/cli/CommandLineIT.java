@@ -91,12 +91,18 @@ class CommandLineIT {
     @Test
     void namesEveryBadSettingAtStart() throws IOException {
         Result result = run(Map.of(
-                "SLUICE_CONFIG", write(GOOD),
-                "SLUICE_ADMIN_PORT", "tcp://127.0.0.1:9000",
-                "SLUICE_DRAIN_TIMEOUT", "soon",
-                "SLUICE_L1_SIZE", "large",
-"QUARKUS_REDIS_HOSTS", "redis://:hunter 2@127.0.0.1:1",
-                "SLUICE_REDIS_DEADLINE", "200"));
+                "SLUICE_CONFIG",
+                write(GOOD),
+                "SLUICE_ADMIN_PORT",
+                "tcp://127.0.0.1:9000",
+                "SLUICE_DRAIN_TIMEOUT",
+                "soon",
+                "SLUICE_L1_SIZE",
+                "large",
+                "QUARKUS_REDIS_HOSTS",
+                "redis://:hunter 2@127.0.0.1:1",
+                "SLUICE_REDIS_DEADLINE",
+                "200"));
 
         assertThat(result.status()).isEqualTo(2);
         assertThat(result.err().lines())
@@ -104,7 +110,9 @@ class CommandLineIT {
                         line -> assertThat(line).contains("SLUICE_ADMIN_PORT", "enableServiceLinks"),
                         line -> assertThat(line).contains("SLUICE_DRAIN_TIMEOUT: expected a duration"),
                         line -> assertThat(line).contains("SLUICE_L1_SIZE: expected a size"),
-line -> assertThat(line).contains("QUARKUS_REDIS_HOSTS: expected").doesNotContain("hunter"),
+                        line -> assertThat(line)
+                                .contains("QUARKUS_REDIS_HOSTS: expected")
+                                .doesNotContain("hunter"),
                         line -> assertThat(line).contains("SLUICE_REDIS_DEADLINE: expected a duration"));
     }
 
