@@ -31,6 +31,7 @@ final class Dialer {
     private final VertxInternal vertx;
     private final Address address;
     private @Nullable Future<SslContext> tls;
+    private volatile boolean multiplexes;
 
     /** All that a connection depends on. Injected headers are no part of it, so their rotation keeps connections. */
     record Address(boolean secure, String host, int port, Endpoint.Tls tls, Duration connectTimeout) {
@@ -58,6 +59,11 @@ final class Dialer {
 
     Address address() {
         return address;
+    }
+
+    /** Whether the partner chose HTTP/2 the last time. */
+    boolean multiplexes() {
+        return multiplexes;
     }
 
     /** Completes on {@code loop} within the connect timeout, which covers DNS, TCP, TLS and HTTP/2's greeting. */
@@ -149,7 +155,9 @@ final class Dialer {
                 return;
             }
             channel.pipeline().remove(failure);
-            if (ApplicationProtocolNames.HTTP_2.equals(ssl.applicationProtocol())) {
+            boolean http2 = ApplicationProtocolNames.HTTP_2.equals(ssl.applicationProtocol());
+            multiplexes = http2;
+            if (http2) {
                 new Http2Connection(pool, channel).greet(ready);
             } else {
                 ready.tryComplete(new Http1Connection(pool, channel));

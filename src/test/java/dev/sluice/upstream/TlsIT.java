@@ -75,6 +75,7 @@ class TlsIT {
                     tls: {ca: ca.pem}
                     breaker: off
                     routes: [{match: /hang, timeout: 300ms}]
+                  burst: {url: 'https://localhost:%1$d/base', connect-timeout: 30s, tls: {ca: ca.pem}}
                   public-trust: {url: 'https://localhost:%1$d', connect-timeout: 30s}
                   other-ca: {url: 'https://localhost:%1$d', connect-timeout: 30s, tls: {ca: other.pem}}
                   other-name: {url: 'https://127.0.0.1:%1$d', connect-timeout: 30s, tls: {ca: ca.pem}}
@@ -155,6 +156,21 @@ class TlsIT {
 
         assertThat(gateway.get("/h2/x").status()).isEqualTo(200);
         assertThat(modern.calls("/base" + path)).hasSize(1);
+    }
+
+    @Test
+    void aBurstSharesItsNewHttp2Connections() {
+        assertThat(gateway.get("/burst/bye").status()).isEqualTo(200);
+        modern.forget();
+
+        assertThat(Http.tally(Http.times(80, i -> gateway.request("GET", "/burst/x"))))
+                .isEqualTo(Map.of("200", 80L));
+
+        assertThat(modern.calls().stream()
+                        .map(call -> call.request().connection())
+                        .distinct()
+                        .count())
+                .isLessThanOrEqualTo(2);
     }
 
     @Test
