@@ -12,8 +12,11 @@ import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.util.ReferenceCountUtil;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.impl.headers.HeadersMultiMap;
 import io.vertx.core.impl.ContextInternal;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -115,6 +118,10 @@ final class CallerConnection extends ChannelInboundHandlerAdapter {
 
     ChannelFuture writeLast(HttpObject part) {
         return channel.writeAndFlush(part);
+    }
+
+    ChannelFuture writeWhole(HttpResponseStatus status, HeadersMultiMap headers, Buffer body) {
+        return encoder.writeWhole(status, headers, body);
     }
 
     void awaitReader() {

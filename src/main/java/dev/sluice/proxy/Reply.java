@@ -2,7 +2,6 @@ package dev.sluice.proxy;
 
 import dev.sluice.call.Answer;
 import dev.sluice.call.Body;
-import dev.sluice.upstream.Wire;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
@@ -45,7 +44,7 @@ final class Reply {
     }
 
     void invite() {
-        connection.write(whole(HttpResponseStatus.CONTINUE, HeadersMultiMap.headers(), null));
+        connection.write(headOnly(HttpResponseStatus.CONTINUE, HeadersMultiMap.headers()));
     }
 
     void closeAfter() {
@@ -84,10 +83,10 @@ final class Reply {
         boolean bodiless = toHead || answer.status() == 204 || answer.status() == 304;
         frame(headers, whole, bodiless);
         if (bodiless) {
-            end(connection.writeLast(whole(status, headers, null)));
+            end(connection.writeLast(headOnly(status, headers)));
             answer.body().discard();
         } else if (whole != null && whole.length() <= CallerSink.SLICE) {
-            end(connection.writeLast(whole(status, headers, whole)));
+            end(connection.writeWhole(status, headers, whole));
         } else {
             connection.write(new DefaultHttpResponse(HttpVersion.HTTP_1_1, status, headers));
             stream(answer.body());
@@ -161,13 +160,8 @@ final class Reply {
         return (HeadersMultiMap) HeadersMultiMap.headers().addAll(headers);
     }
 
-    private static DefaultFullHttpResponse whole(
-            HttpResponseStatus status, HeadersMultiMap headers, @Nullable Buffer body) {
+    private static DefaultFullHttpResponse headOnly(HttpResponseStatus status, HeadersMultiMap headers) {
         return new DefaultFullHttpResponse(
-                HttpVersion.HTTP_1_1,
-                status,
-                body == null ? Unpooled.EMPTY_BUFFER : Wire.view(body),
-                headers,
-                EmptyHttpHeaders.INSTANCE);
+                HttpVersion.HTTP_1_1, status, Unpooled.EMPTY_BUFFER, headers, EmptyHttpHeaders.INSTANCE);
     }
 }

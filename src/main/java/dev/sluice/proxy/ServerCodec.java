@@ -1,6 +1,8 @@
 package dev.sluice.proxy;
 
+import dev.sluice.upstream.Wire;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http.DefaultHttpRequest;
 import io.netty.handler.codec.http.HttpDecoderConfig;
@@ -10,13 +12,20 @@ import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseEncoder;
+import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.impl.headers.HeadersMultiMap;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Netty's HTTP/1.1 server codec, on the header map that the stages use, so that nothing is copied. */
 final class ServerCodec {
     static final int MAX_LINE = 16 * 1024;
     static final int MAX_HEADERS = 32 * 1024;
+
+    private static final int CRLF = ('\r' << 8) | '\n';
 
     private ServerCodec() {}
 
@@ -50,7 +59,26 @@ final class ServerCodec {
     }
 
     static final class Encoder extends HttpResponseEncoder {
+        private static final int USUAL_HEAD = 512;
+
+        private @Nullable ChannelHandlerContext place;
         private boolean headOnly;
+
+        @Override
+        public void handlerAdded(ChannelHandlerContext context) {
+            place = context;
+        }
+
+        /** Writes a framed answer from one buffer. Netty's own way takes two, and a copy of the body besides. */
+        ChannelFuture writeWhole(HttpResponseStatus status, HeadersMultiMap headers, Buffer body) {
+            ChannelHandlerContext context = Objects.requireNonNull(place);
+            ByteBuf bytes = context.alloc().ioBuffer(USUAL_HEAD + body.length());
+            bytes.writeCharSequence("HTTP/1.1 ", StandardCharsets.ISO_8859_1);
+            bytes.writeCharSequence(status.codeAsText(), StandardCharsets.ISO_8859_1);
+            bytes.writeByte(' ').writeCharSequence(status.reasonPhrase(), StandardCharsets.ISO_8859_1);
+            headers.encode(bytes.writeShort(CRLF));
+            return context.writeAndFlush(bytes.writeShort(CRLF).writeBytes(Wire.view(body)));
+        }
 
         void expect(boolean answerToHead) {
             headOnly = answerToHead;

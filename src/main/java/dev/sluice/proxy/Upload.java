@@ -13,6 +13,7 @@ final class Upload {
     private final BufferBudget budget;
     private final long max;
     private @Nullable Buffer bytes;
+    private long announced;
     private long charged;
 
     Upload(BufferBudget budget, long max) {
@@ -26,6 +27,7 @@ final class Upload {
         if (length > max) {
             return tooLarge();
         }
+        announced = length;
         return length > budget.free() ? BufferBudget.exhausted() : null;
     }
 
@@ -39,6 +41,9 @@ final class Upload {
             return BufferBudget.exhausted();
         }
         charged += length;
+        if (bytes != null) {
+            Wire.grow(bytes, length, announced > 0 ? announced : max);
+        }
         bytes = Wire.append(bytes, piece);
         return null;
     }

@@ -66,6 +66,14 @@ public final class Wire {
         return grown;
     }
 
+    /** Makes room in {@code body} for {@code more} bytes. It doubles, but not past the {@code most} that can come. */
+    public static void grow(Buffer body, int more, long most) {
+        ByteBuf bytes = ((BufferImpl) body).byteBuf();
+        if (bytes.writableBytes() < more) {
+            bytes.capacity((int) Math.max(body.length() + more, Math.min(most, 2L * bytes.capacity())));
+        }
+    }
+
     /** A view for a channel to write and release, which leaves {@code body} as it is. */
     public static ByteBuf view(Buffer body) {
         return ((BufferImpl) body).getByteBuf();
