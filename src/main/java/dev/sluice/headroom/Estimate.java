@@ -18,7 +18,7 @@ final class Estimate {
     /** After this long without a reading, the budget halves. */
     static final long BLIND_MILLIS = 10_000;
 
-    private static final double OTHERS = 0.9;
+    private static final double OTHERS = 0.95;
     /** A load counts for this long, so the budget falls at once and rises only when the room has lasted. */
     private static final long HOLD_MILLIS = 900;
 

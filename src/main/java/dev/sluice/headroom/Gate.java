@@ -37,7 +37,7 @@ final class Gate {
         public boolean spend() {
             synchronized (Gate.this) {
                 window.rate(share.getAsDouble());
-                written = window.spend(loop.millis());
+                written = window.spend(this, loop.millis());
                 lapsed = !written;
                 spent += written ? 1 : 0;
                 return written;
@@ -51,7 +51,9 @@ final class Gate {
         void end() {
             synchronized (Gate.this) {
                 inFlight--;
-                if (!written) {
+                if (written) {
+                    window.answered(this, loop.millis());
+                } else {
                     window.cancel();
                 }
             }

@@ -9,16 +9,20 @@ import io.vertx.pgclient.PgConnectOptions;
 import io.vertx.pgclient.PgConnection;
 import io.vertx.pgclient.PgException;
 import io.vertx.pgclient.SslMode;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.LongSupplier;
-import javax.net.ssl.SSLException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a PostgreSQL server's transactions a second, over all its databases, through one connection. */
 final class PostgresProbe implements Probe {
     private static final String QUERY =
             "SELECT sum(xact_commit + xact_rollback)::bigint FROM pg_catalog.pg_stat_database";
+    private static final Pattern ROOTS = Pattern.compile("[?&]sslrootcert=([^&]+)");
     private static final int TIMEOUT_MILLIS = 3000;
 
     private final Vertx vertx;
@@ -76,9 +80,10 @@ final class PostgresProbe implements Probe {
         if (!url.reveal().contains("sslmode=")) {
             options.setSslMode(SslMode.PREFER);
         }
-        String roots = options.getProperties().remove("sslrootcert");
-        if (roots != null) {
-            options.setPemTrustOptions(new PemTrustOptions().addCertPath(roots));
+        Matcher roots = ROOTS.matcher(url.reveal());
+        if (roots.find()) {
+            options.setPemTrustOptions(
+                    new PemTrustOptions().addCertPath(URLDecoder.decode(roots.group(1), StandardCharsets.UTF_8)));
         }
         SslMode mode = options.getSslMode();
         options.setTrustAll(mode != SslMode.VERIFY_CA && mode != SslMode.VERIFY_FULL);
@@ -96,7 +101,8 @@ final class PostgresProbe implements Probe {
         if (cause instanceof PgException said) {
             return new Failure("PostgreSQL said: " + said.getErrorMessage() + ".");
         }
-        if (cause instanceof SSLException || cause instanceof IllegalArgumentException) {
+        // The client tells of a failed handshake only in its message.
+        if (String.valueOf(cause.getMessage()).contains("SSL") || cause instanceof IllegalArgumentException) {
             return new Failure(
                     "TLS with PostgreSQL failed. Check sslmode; verify-ca and verify-full need sslrootcert.");
         }

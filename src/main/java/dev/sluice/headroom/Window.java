@@ -2,10 +2,14 @@ package dev.sluice.headroom;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
 /**
  * The arithmetic of one replica's share: at most a second's worth of writes in any second. A call that has been let
- * through counts from then on, and its second begins at its write, however long it waits in between.
+ * through counts from then on. Calls take unequal times to arrive, so its second begins only at its answer, when it
+ * surely has, or a margin after its write if that is sooner.
  *
  * <p>A burst passes at once. But a full window would empty in the rhythm in which it filled, and hit the database
  * with the same burst every second, so while calls are being held back they are spaced evenly.
@@ -13,14 +17,17 @@ import java.util.Deque;
 final class Window {
     static final long NEVER = Long.MAX_VALUE / 2;
 
-    /** Added to the second, since calls take unequal times to reach the database. */
-    private static final long SLACK_MILLIS = 20;
+    private static final long MARGIN_MILLIS = 250;
     /** How much of a late turn may be made up for. */
     private static final long CATCH_UP_MILLIS = 50;
     /** How long the spacing lasts after a call was last held back. */
     private static final long CONTENDED_MILLIS = 250;
 
+    /** The time of each write whose second has yet to begin, by its owner, oldest first. */
+    private final Map<Object, Long> travelling = new LinkedHashMap<>();
+    /** When the seconds of the others began. */
     private final Deque<Long> writes = new ArrayDeque<>();
+
     private double rate;
     private int reserved;
     private double nextTurn = -NEVER;
@@ -36,9 +43,8 @@ final class Window {
         if (rate <= 0) {
             return NEVER;
         }
-        expire(now);
         double first = now < contendedUntil ? Math.max((double) now, Math.min(nextTurn, now + spacing())) : now;
-        if (writes.size() + reserved >= size()) {
+        if (used(now) + reserved >= size()) {
             first = Math.max(first, (writes.isEmpty() ? now : writes.getFirst()) + length());
         }
         return (long) Math.ceil(first + ahead * spacing());
@@ -58,19 +64,25 @@ final class Window {
     }
 
     /** Turns a reservation into a write, unless the share has shrunk too far since. */
-    boolean spend(long now) {
-        expire(now);
-        if (writes.size() >= size()) {
+    boolean spend(Object owner, long now) {
+        if (used(now) >= size()) {
             return false;
         }
         reserved--;
-        writes.add(now);
+        travelling.put(owner, now);
         return true;
+    }
+
+    void answered(Object owner, long now) {
+        expire(now);
+        if (travelling.remove(owner) != null) {
+            writes.add(now);
+        }
     }
 
     int used(long now) {
         expire(now);
-        return writes.size();
+        return travelling.size() + writes.size();
     }
 
     long size() {
@@ -78,7 +90,7 @@ final class Window {
     }
 
     private double length() {
-        return (rate > 0 && rate < 1 ? 1000 / rate : 1000) + SLACK_MILLIS;
+        return rate > 0 && rate < 1 ? 1000 / rate : 1000;
     }
 
     private double spacing() {
@@ -86,6 +98,14 @@ final class Window {
     }
 
     private void expire(long now) {
+        for (Iterator<Long> written = travelling.values().iterator(); written.hasNext(); ) {
+            long arrived = written.next() + MARGIN_MILLIS;
+            if (arrived > now) {
+                break;
+            }
+            written.remove();
+            writes.add(arrived);
+        }
         while (!writes.isEmpty() && now - writes.getFirst() >= length()) {
             writes.removeFirst();
         }
