@@ -1,5 +1,6 @@
 package dev.sluice.cache;
 
+import dev.sluice.call.CallObserver;
 import dev.sluice.call.Drainable;
 import dev.sluice.call.Events;
 import dev.sluice.call.Loop;
@@ -15,6 +16,7 @@ import dev.sluice.redis.Link;
 import dev.sluice.redis.Links;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.arc.All;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonObject;
@@ -41,6 +43,7 @@ public final class Caches implements Layer, Reporter, Drainable {
     private final Fleet fleet;
     private final Events events;
     private final MeterRegistry meters;
+    private final List<CallObserver> observers;
     private final long maxBytes;
     private final MemoryStore memory;
     private final Map<String, State> states = new HashMap<>();
@@ -53,12 +56,14 @@ public final class Caches implements Layer, Reporter, Drainable {
             Fleet fleet,
             Events events,
             MeterRegistry meters,
+            @All List<CallObserver> observers,
             @ConfigProperty(name = "sluice.l1.size", defaultValue = "64MiB") String size) {
         this.loop = loop;
         this.links = links;
         this.fleet = fleet;
         this.events = events;
         this.meters = meters;
+        this.observers = observers;
         this.maxBytes = Units.size(size);
         this.memory = new MemoryStore(loop, maxBytes);
         Gauge.builder("sluice.cache.l1.bytes", memory, MemoryStore::bytes)
@@ -103,7 +108,13 @@ public final class Caches implements Layer, Reporter, Drainable {
         Stage reads = shelf == null
                 ? next
                 : new Reads(
-                        loop, route, shelf, next, state.flights(), state.tally().route(route.name()));
+                        loop,
+                        route,
+                        shelf,
+                        next,
+                        state.flights(),
+                        state.tally().route(route.name()),
+                        new Background(loop, upstream.name(), route.name(), observers));
         return new Writes(loop, store(), upstream, route, all, state.tally(), reads);
     }
 

@@ -154,8 +154,8 @@ final class Flight {
                 long now = shelf.clock().millis();
                 Call second =
                         miss(reads.route.priority(), now + reads.route.maxWait().toMillis(), new Trace());
-                new Load(shelf, reads.origin, second, key, held, ticket)
-                        .run(false)
+                reads.background
+                        .report(second, new Load(shelf, reads.origin, second, key, held, ticket).run(false))
                         .onSuccess(this::hedgeCame);
             }
             hedgeLater(ticket, joined ? left - 1 : left);

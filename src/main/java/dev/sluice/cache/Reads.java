@@ -35,6 +35,7 @@ final class Reads implements Stage {
     final Shelf shelf;
     final Stage origin;
     final Map<Key, Flight> flights;
+    final Background background;
     final long recheck;
     /** How long a call waits for another's load before it takes that to be stuck. */
     final long patience;
@@ -42,13 +43,21 @@ final class Reads implements Stage {
     private final Tally.OfRoute tally;
     private final Map<Key, Recheck> rechecks = new ConcurrentHashMap<>();
 
-    Reads(Loop loop, Route route, Shelf shelf, Stage origin, Map<Key, Flight> flights, Tally.OfRoute tally) {
+    Reads(
+            Loop loop,
+            Route route,
+            Shelf shelf,
+            Stage origin,
+            Map<Key, Flight> flights,
+            Tally.OfRoute tally,
+            Background background) {
         this.loop = loop;
         this.route = route;
         this.shelf = shelf;
         this.origin = origin;
         this.flights = flights;
         this.tally = tally;
+        this.background = background;
         this.recheck = shelf.caching().l1Recheck().toMillis();
         this.patience = Math.max(MIN_PATIENCE, route.maxWait().toMillis());
     }
@@ -173,7 +182,7 @@ final class Reads implements Stage {
                 new Trace());
         Flight flight = new Flight(this, call, copy.key, copy, Directives.NONE, Flight.Mode.REFRESH);
         if (flights.putIfAbsent(copy.key, flight) == null) {
-            flight.outcome().onSuccess(outcome -> refreshed(copy, outcome));
+            background.report(call, flight.outcome()).onSuccess(outcome -> refreshed(copy, outcome));
             flight.search();
         }
     }

@@ -69,13 +69,26 @@ class OperatorIT {
         assertThat(settledTotals().at("calls").whole()).isEqualTo(callsBefore + calls);
         Node usage = Shop.read(third, "/admin/usage");
         assertThat(usage.at("callers").items().get(0).at("caller").text()).isEqualTo("checkout");
-        assertThat(usage.at("entries").items()).hasSize(5);
+        assertThat(usage.at("entries").items())
+                .filteredOn(entry -> entry.at("route").is("products"))
+                .hasSize(5);
         assertThat(usage.at("distinct").items())
                 .anySatisfy(day -> assertThat(day.at("per-values").whole()).isBetween(10L, 11L));
         assertThat(Shop.read(third, "/admin/events?limit=1000").at("events").items())
                 .filteredOn(event -> event.at("replica").is(first.id()))
                 .extracting(event -> event.at("kind").text())
                 .containsSubsequence("redis", "purge", "redis");
+    }
+
+    @Test
+    void theUsageCountsWhatTheCacheSendsByItself() {
+        Await.until("an answer is refreshed behind a caller", () -> {
+            Shop.call(first, "GET", "/catalog/prices").send();
+            return shop.partner.calls("/prices").size() > 1;
+        });
+
+        assertThat(settledTotals().at("sent").whole())
+                .isEqualTo(shop.partner.calls().size());
     }
 
     @Test

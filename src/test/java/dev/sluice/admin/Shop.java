@@ -40,6 +40,9 @@ final class Shop implements AutoCloseable {
                   - name: products
                     match: GET /products/{id}
                     cache: {ttl: 10min}
+                  - name: prices
+                    match: GET /prices
+                    cache: {ttl: 100ms, stale-while-revalidate: 10min}
             """;
 
     final Partner partner = new Partner(Shop::answer);

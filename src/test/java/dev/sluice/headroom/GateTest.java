@@ -1,0 +1,193 @@
+package dev.sluice.headroom;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.call.Answer;
+import dev.sluice.call.Body;
+import dev.sluice.call.Call;
+import dev.sluice.call.Message;
+import dev.sluice.call.Permit;
+import dev.sluice.call.Presence;
+import dev.sluice.call.Priority;
+import dev.sluice.call.Problem;
+import dev.sluice.call.Refusal;
+import dev.sluice.call.Stage;
+import dev.sluice.call.Trace;
+import dev.sluice.testing.FakeContext;
+import dev.sluice.testing.FakeLoop;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
+import io.vertx.core.MultiMap;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpMethod;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class GateTest {
+    private final FakeLoop loop = new FakeLoop();
+    private final Context context = FakeContext.on(loop);
+    private final List<Long> writes = new ArrayList<>();
+    private final Map<Priority, Integer> served = new EnumMap<>(Priority.class);
+    private final List<Long> answers = new ArrayList<>();
+    private double share = 100;
+    private long queueMillis;
+    private long originMillis = 5;
+    private long longestRefusal;
+    private int refusals;
+    private final Gate gate = new Gate(loop, () -> share);
+    private final Stage stage = new GateStage(loop, gate, this::origin);
+
+    @Test
+    void aFloodGetsTheShareEvenlyAndTheRestAreRefusedQuickly() {
+        share = 1150;
+        offer(7, 10_000, Priority.NORMAL);
+        assertThat(busiest(writes, 1000)).isEqualTo(1150);
+        assertThat(writes).hasSizeGreaterThan(11_000);
+        assertThat(busiest(writes.stream().filter(at -> at > 2000).toList(), 100))
+                .isLessThan(180);
+        assertThat(longestRefusal).isLessThanOrEqualTo(Gate.MAX_WAIT_MILLIS + 5);
+        assertThat(gate.use().waiting()).isLessThan(300);
+    }
+
+    @Test
+    void aBurstWithinTheSharePassesAtOnce() {
+        offer(100, 1, Priority.NORMAL);
+        assertThat(writes).hasSize(100).containsOnly(0L);
+    }
+
+    @Test
+    void theLowestPriorityIsRefusedFirst() {
+        for (int i = 0; i < 500; i++) {
+            send(Priority.HIGH, true);
+            offer(1, 20, Priority.LOW);
+            if (i == 99) {
+                served.clear();
+            }
+        }
+        loop.advance(1000);
+        assertThat(served.get(Priority.HIGH)).isGreaterThanOrEqualTo(400);
+        assertThat(served.get(Priority.LOW)).isBetween(300, 450);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4, 5})
+    void theShareHoldsAtTheWriteHoweverLongCallsQueueOnTheWay(long seed) {
+        Random random = new Random(seed);
+        for (int i = 0; i < 5000; i++) {
+            queueMillis = random.nextInt(4) == 0 ? random.nextInt(2000) : 0;
+            send(List.of(Priority.values()).get(random.nextInt(3)), true);
+            loop.advance(random.nextInt(200) == 0 ? 900 : random.nextInt(4));
+        }
+        loop.advance(5000);
+        assertThat(busiest(writes, 1000)).isBetween(70, 100);
+        assertThat(writes.size() + refusals).isEqualTo(5000);
+        assertThat(gate.use()).isEqualTo(new Gate.Use(0, 0, 0, writes.size(), refusals));
+    }
+
+    @Test
+    void theShareHoldsAtAnOriginThatStallsAndThenTakesAllAtOnce() {
+        for (int t = 0; t < 10_000; t++) {
+            originMillis = Math.max(1, 240 - t % 1700);
+            offer(1, 1, Priority.NORMAL);
+        }
+        assertThat(busiest(answers, 1000)).isBetween(90, 100);
+    }
+
+    @Test
+    void aShareThatShrinksStopsCallsThatWereLetThrough() {
+        queueMillis = 100;
+        offer(100, 1, Priority.NORMAL);
+        share = 10;
+        loop.advance(2000);
+        assertThat(writes).hasSize(10);
+        assertThat(refusals).isEqualTo(90);
+    }
+
+    @Test
+    void aSlowDatabaseGetsNoMoreThanASecondsWorthInFlight() {
+        originMillis = 30_000;
+        offer(1, 10_000, Priority.NORMAL);
+        assertThat(writes).hasSize(100);
+    }
+
+    @Test
+    void aShareBelowOneASecondStillFlows() {
+        share = 0.5;
+        offer(1, 20_000, Priority.NORMAL);
+        assertThat(writes).hasSize(10);
+        assertThat(busiest(writes, 2000)).isEqualTo(1);
+    }
+
+    @Test
+    void noShareRefusesMissesAtOnceAndLetsOtherCallsBy() {
+        share = 0;
+        send(Priority.HIGH, true);
+        send(Priority.LOW, false);
+        assertThat(refusals).isEqualTo(1);
+        assertThat(writes).hasSize(1);
+    }
+
+    private void offer(int eachMilli, int millis, Priority priority) {
+        for (int t = 0; t < millis; t++) {
+            for (int i = 0; i < eachMilli; i++) {
+                send(priority, true);
+            }
+            loop.advance(1);
+        }
+    }
+
+    private void send(Priority priority, boolean miss) {
+        long began = loop.millis();
+        Message get =
+                new Message(HttpMethod.GET, "/", MultiMap.caseInsensitiveMultiMap(), Buffer.buffer(), null, Map.of());
+        stage.call(new Call("id", get, context, priority, began + 5000, new Presence(), Permit.FREE, miss, new Trace()))
+                .subscribe()
+                .with(
+                        answer -> {
+                            served.merge(priority, 1, Integer::sum);
+                            answers.add(loop.millis());
+                        },
+                        failure -> {
+                            refusals += ((Refusal) failure).problem() == Problem.NO_HEADROOM ? 1 : 0;
+                            longestRefusal = Math.max(longestRefusal, loop.millis() - began);
+                        });
+    }
+
+    private Uni<Answer> origin(Call call) {
+        return Uni.createFrom().emitter(caller -> {
+            Runnable write = () -> {
+                if (call.permit().spend()) {
+                    writes.add(loop.millis());
+                    loop.schedule(
+                            originMillis,
+                            () -> caller.complete(
+                                    new Answer(200, null, call.message().headers(), Body.of(Buffer.buffer()))));
+                } else {
+                    caller.fail(new Permit.Lapsed());
+                }
+            };
+            if (queueMillis == 0) {
+                write.run();
+            } else {
+                loop.schedule(queueMillis, write);
+            }
+        });
+    }
+
+    private static int busiest(List<Long> times, long window) {
+        int most = 0;
+        for (int first = 0, last = 0; last < times.size(); last++) {
+            while (times.get(last) - times.get(first) >= window) {
+                first++;
+            }
+            most = Math.max(most, last - first + 1);
+        }
+        return most;
+    }
+}

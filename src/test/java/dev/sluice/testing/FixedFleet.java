@@ -1,0 +1,40 @@
+package dev.sluice.testing;
+
+import dev.sluice.redis.Fleet;
+import dev.sluice.redis.Keeper;
+import dev.sluice.redis.Script;
+import dev.sluice.redis.Unsettled;
+import io.vertx.core.Future;
+import io.vertx.redis.client.Response;
+import java.util.List;
+
+/** A replica with an equal share among so many, and no state in Redis. */
+public record FixedFleet(int replicas) implements Fleet {
+    @Override
+    public String replicaId() {
+        return "test";
+    }
+
+    @Override
+    public boolean ready() {
+        return true;
+    }
+
+    @Override
+    public long share(String upstream, long total) {
+        return total / replicas;
+    }
+
+    @Override
+    public Future<Response> claim(String upstream, Script script, List<String> keys, List<?> arguments) {
+        return Future.failedFuture(new Unsettled());
+    }
+
+    @Override
+    public void keep(Keeper keeper) {}
+
+    @Override
+    public Future<Void> leave() {
+        return Future.succeededFuture();
+    }
+}
