@@ -99,6 +99,15 @@ local function obstacle(log, cost, column)
   return worst
 end
 
+local function too_small(log, cost, column)
+  for _, span in ipairs(log.spans) do
+    if span[column] > 0 and span[column] < cost then
+      return true
+    end
+  end
+  return false
+end
+
 local answers, taken = {}, 0
 for a, ask in ipairs(asks) do
   local cost, count, column, indexes = ask[1], ask[2], ask[3] and 4 or 5, ask[4]
@@ -121,8 +130,8 @@ for a, ask in ipairs(asks) do
     end
     if granted < count then
       -- A log that has turned a call away is closed to later ones, or cheap calls would starve a costly one.
-      log.block = log.block or obstacle(log, cost, column)
-      local block = log.block
+      local block = log.block or obstacle(log, cost, column)
+      log.block = log.block or not too_small(log, cost, column) and block
       if block and (answer[2] == PLACES or block[2] - now > answer[4]) then
         answer = {granted, index, block[1], block[2] - now, block[3] - now}
       end

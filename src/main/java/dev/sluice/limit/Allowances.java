@@ -1,8 +1,6 @@
 package dev.sluice.limit;
 
-import dev.sluice.seat.Estate;
 import dev.sluice.seat.Seat;
-import dev.sluice.seat.Tickets;
 import dev.sluice.seat.View;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,6 +19,8 @@ final class Allowances {
     private final long startedAt;
     private final Deque<Former> former = new ArrayDeque<>();
     private Rules rules;
+    private long withholdUntil = Long.MIN_VALUE;
+    private long unwithheldUntil = Long.MIN_VALUE;
 
     Allowances(Rules rules, Seat seat, Copies copies, Caution caution, long now) {
         this.rules = rules;
@@ -43,6 +43,13 @@ final class Allowances {
         if (former.size() > MAX_FORMER) {
             former.removeLast();
         }
+        if (rules.quota().shares() && !newer.quota().shares()) {
+            // An absent seat may have used its share until now.
+            withholdUntil = now + newer.reach() + Seat.LEASE;
+        } else if (newer.quota().shares() && !rules.quota().shares()) {
+            // Redis may have granted this seat's share to others until now.
+            unwithheldUntil = now + Seat.LEASE;
+        }
         rules = newer;
     }
 
@@ -53,8 +60,7 @@ final class Allowances {
         if (calm) {
             return window.count();
         }
-        // Replicas that refuse without Redis have no share to withhold, but may have grants that Redis has lost.
-        View counted = rules.quota().shares() || view.gap() != null ? view : withoutShares(view);
+        View counted = rules.quota().shares() || now < withholdUntil ? view : view.withoutShares();
         return window.count() - caution.inRedis(counted, subject(scope, window, now));
     }
 
@@ -64,13 +70,8 @@ final class Allowances {
         if (seat.assuming()) {
             return startedAt + Seat.LEASE > subject.grantedAfter() ? 0 : seat.share(window.count());
         }
-        return seat.share(
-                window.count() - caution.onShare(seat.view(), copies.get(account), seat.unseenUntil(), subject));
-    }
-
-    private static View withoutShares(View view) {
-        List<Estate> lost = view.estates().stream().filter(Estate::lost).toList();
-        return new View(view.epoch(), view.version(), Tickets.NONE, lost, null);
+        long unseenUntil = Math.max(seat.unseenUntil(), unwithheldUntil);
+        return seat.share(window.count() - caution.onShare(seat.view(), copies.get(account), unseenUntil, subject));
     }
 
     private Caution.Subject subject(Scope scope, Window window, long at) {

@@ -68,12 +68,18 @@ class Caution {
 
     private long forgotten(View view, Subject subject) {
         Estate gap = view.gap();
-        // Only the replica that asked for a `per` value has a copy of it, so an unrestored one may hold all of it.
-        long unseen = gap == null ? 0 : most(gap.tickets(), subject.keyed ? SINCE_EVER : gap.from(), gap.to(), subject);
-        return estates(view, subject) + unseen;
+        return estates(view, subject) + (gap == null ? 0 : lost(gap, subject));
+    }
+
+    /** Only the replica that asked for a {@code per} value has a copy of it, so all of that value may be missing. */
+    private static long lost(Estate estate, Subject subject) {
+        return most(estate.tickets(), subject.keyed ? SINCE_EVER : estate.from(), estate.to(), subject);
     }
 
     private static long spentBy(Estate estate, Subject subject) {
+        if (estate.lost() && subject.now <= estate.to() + LONGEST_DOUBT) {
+            return lost(estate, subject);
+        }
         Window window = subject.window;
         boolean bounded =
                 subject.paces.stream().flatMap(List::stream).anyMatch(other -> other.length() < window.length());
@@ -81,9 +87,7 @@ class Caution {
             return most(estate.tickets(), estate.from(), estate.to(), subject);
         }
         if (estate.lost()) {
-            return subject.now > estate.to() + LONGEST_DOUBT
-                    ? 0
-                    : most(estate.tickets(), estate.from(), estate.to(), subject);
+            return 0;
         }
         // With nothing shorter to bound the unseen, the replica itself took this window to be full for one length.
         long from = window.fixed() ? estate.from() : estate.from() + window.length();

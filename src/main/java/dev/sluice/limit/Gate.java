@@ -320,7 +320,9 @@ final class Gate implements Tenant {
                 }
             }
             if (grant.count() < group.size()) {
-                room.block(group.subList(grant.count(), group.size()), Obstacle.of(grant, round, loop.millis()));
+                room.block(
+                        group.subList(grant.count(), group.size()),
+                        Obstacle.of(round.asks().get(i), grant, round, loop.millis()));
             }
         }
     }

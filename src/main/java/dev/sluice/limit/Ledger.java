@@ -42,7 +42,12 @@ interface Ledger {
      *
      * @param spreadMicros the least time between two slots, or 0
      */
-    record Log(String key, long keep, long spreadMicros, List<Span> spans, List<Settle> settles) {}
+    record Log(String key, long keep, long spreadMicros, List<Span> spans, List<Settle> settles) {
+        /** Whether a share of it has shrunk below this call's cost, while cheaper calls could still pass. */
+        boolean tooSmallFor(Ask ask) {
+            return spans.stream().anyMatch(span -> span.allowed(ask.high) > 0 && span.allowed(ask.high) < ask.cost);
+        }
+    }
 
     /** Asks for {@code count} calls, each of which takes {@code cost} slots from the logs with these indexes. */
     record Ask(int cost, int count, boolean high, List<Integer> logs) {}

@@ -1,6 +1,5 @@
 package dev.sluice.limit;
 
-import dev.sluice.limit.Ledger.Span;
 import io.vertx.core.Future;
 import io.vertx.redis.client.Request;
 import java.util.ArrayList;
@@ -131,7 +130,7 @@ final class MemoryLedger implements Ledger {
         private final SlotLog log;
         private final long now;
         private final List<Long> used = new ArrayList<>();
-        private @Nullable Grant block;
+        private @Nullable Grant closedBy;
 
         Page(Log wanted, SlotLog log, long now) {
             this.wanted = wanted;
@@ -150,7 +149,7 @@ final class MemoryLedger implements Ledger {
                 fits = Math.min(
                         fits, Math.floorDiv(now * 1000 - spreadStart(), wanted.spreadMicros() * ask.cost()) + 1);
             }
-            return block == null ? Math.max(0, fits) : 0;
+            return closedBy == null ? Math.max(0, fits) : 0;
         }
 
         void spend(long stamp, long count) {
@@ -163,12 +162,13 @@ final class MemoryLedger implements Ledger {
             }
         }
 
-        /** What keeps one more call out, if anything. It then keeps out all later asks too. */
+        /** What keeps one more call out, if anything. It then keeps out later asks too, unless this one can never fit. */
         @Nullable
         Grant block(Ask ask, long stamp) {
-            if (block != null) {
-                return block;
+            if (closedBy != null) {
+                return closedBy;
             }
+            Grant block = null;
             if (wanted.spreadMicros() > 0 && log.nextMicros() > now * 1000) {
                 long dueIn = -Math.floorDiv(-log.nextMicros(), 1000) - now;
                 block = new Grant(0, 0, Grant.SPREAD, dueIn, dueIn);
@@ -186,6 +186,7 @@ final class MemoryLedger implements Ledger {
                     }
                 }
             }
+            closedBy = block == null || wanted.tooSmallFor(ask) ? null : block;
             return block;
         }
 

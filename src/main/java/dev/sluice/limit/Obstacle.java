@@ -22,7 +22,7 @@ record Obstacle(String key, Problem problem, String cause, long due, long sure, 
                 "(pause)" + pauseKey, Problem.UPSTREAM_PAUSED, "Calls to this upstream are paused", until, until, 1, 0);
     }
 
-    static Obstacle of(Ledger.Grant grant, Round round, long now) {
+    static Obstacle of(Ledger.Ask ask, Ledger.Grant grant, Round round, long now) {
         if (grant.log() == Ledger.Grant.PLACES) {
             String cause = "The upstream has as many calls in flight as its concurrency allows";
             return new Obstacle(PLACES, Problem.RATE_LIMITED, cause, now + PLACES_POLL, now + PLACES_POLL, 1, 0);
@@ -38,8 +38,10 @@ record Obstacle(String key, Problem problem, String cause, long due, long sure, 
         }
         Window window = account.scope().windows().get(grant.span());
         String cause = "The limit of " + window.limit().rate().text() + " is used up";
+        // Calls that cannot fit wait apart, so that they hold up none that can.
+        String key = round.logs().get(grant.log()).tooSmallFor(ask) ? account.key() + "*" + ask.cost() : account.key();
         return new Obstacle(
-                account.key(), Problem.RATE_LIMITED, cause, due, now + grant.sureIn(), window.count(), window.length());
+                key, Problem.RATE_LIMITED, cause, due, now + grant.sureIn(), window.count(), window.length());
     }
 
     /** The least time that passes after {@code due} before a call with so many slots ahead of it has its turn. */

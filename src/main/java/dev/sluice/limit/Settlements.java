@@ -2,6 +2,7 @@ package dev.sluice.limit;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,10 +38,19 @@ final class Settlements {
         return byAccount.isEmpty();
     }
 
-    List<Account> accounts(int most) {
-        return byAccount.isEmpty()
-                ? List.of()
-                : byAccount.keySet().stream().limit(most).toList();
+    /** The logs to settle, under today's rules: a scope from before a reload would keep too little of its log. */
+    List<Account> accounts(Rules rules, int most) {
+        List<Account> accounts = new ArrayList<>();
+        for (Iterator<Account> next = byAccount.keySet().iterator(); next.hasNext() && accounts.size() < most; ) {
+            Account granted = next.next();
+            Scope scope = rules.scope(granted.scope().name());
+            if (scope == null) {
+                next.remove();
+            } else {
+                accounts.add(new Account(scope, granted.key()));
+            }
+        }
+        return accounts;
     }
 
     List<Ledger.Settle> take(Account account, long now) {

@@ -40,24 +40,40 @@ final class ShareSource implements Source {
     @Override
     public Future<Ledger.Reply> ask(Round round, long inFlight) {
         long now = clock.millis();
-        settlements.accounts(Integer.MAX_VALUE).forEach(round::include);
-        List<Ledger.Log> logs = new ArrayList<>();
-        for (Account account : round.accounts()) {
+        settlements.accounts(allowances.rules(), Integer.MAX_VALUE).forEach(round::include);
+        List<Ledger.Log> logs = round.describe(account -> {
             Scope scope = account.scope();
             List<Span> spans = scope.windows().stream()
                     .map(window -> span(account, window, now))
                     .toList();
             long spread = (long) (scope.spreadMicros() / seat.fraction());
-            logs.add(new Ledger.Log(account.key(), scope.keep(), spread, spans, settlements.take(account, now)));
-        }
+            return new Ledger.Log(account.key(), scope.keep(), spread, spans, settlements.take(account, now));
+        });
         var request = new Ledger.Request("", 0, allowances.rules().slack(), places(inFlight, now), logs, round.asks());
         return ledger.grant(request).map(reply -> {
             List<Ledger.Grant> grants = new ArrayList<>();
             for (int i = 0; i < reply.grants().size(); i++) {
                 grants.add(foresee(reply.grants().get(i), round.asks().get(i), round, now));
             }
-            return new Ledger.Reply(reply.stamp(), grants, reply.readings(), otherPlaces.get());
+            List<Ledger.Reading> readings = new ArrayList<>();
+            for (int i = 0; i < logs.size(); i++) {
+                readings.add(scaled(
+                        reply.readings().get(i),
+                        logs.get(i),
+                        round.accounts().get(i).scope()));
+            }
+            return new Ledger.Reply(reply.stamp(), grants, readings, otherPlaces.get());
         });
+    }
+
+    /** For the meters: each limit shows as full as this replica's share of it is. */
+    private Ledger.Reading scaled(Ledger.Reading own, Ledger.Log log, Scope scope) {
+        List<Long> used = new ArrayList<>();
+        for (int i = 0; i < own.used().size(); i++) {
+            double free = Math.max(0, log.spans().get(i).allowed() - own.used().get(i)) / seat.fraction();
+            used.add((long) Math.max(own.used().get(i), scope.windows().get(i).count() - free));
+        }
+        return new Ledger.Reading(own.born(), own.total(), used);
     }
 
     /** Each log of own grants, to be turned into a history at the time it is sent. */

@@ -75,16 +75,15 @@ final class SharedSource implements Source {
         }
         Set<Account> outlined = outlines(rules);
         outlined.forEach(round::include);
-        settlements.accounts(SETTLED_PER_ROUND).forEach(round::include);
-        List<Ledger.Log> logs = new ArrayList<>();
-        for (Account account : round.accounts()) {
+        settlements.accounts(rules, SETTLED_PER_ROUND).forEach(round::include);
+        List<Ledger.Log> logs = round.describe(account -> {
             Scope scope = account.scope();
             List<Span> spans = new ArrayList<>();
             scope.windows().forEach(window -> spans.add(span(scope, window, sentAt)));
             spans.addAll(Copies.probes(scope, outlined.contains(account)));
-            logs.add(new Ledger.Log(
-                    account.key(), scope.keep(), scope.spreadMicros(), spans, settlements.take(account, sentAt)));
-        }
+            return new Ledger.Log(
+                    account.key(), scope.keep(), scope.spreadMicros(), spans, settlements.take(account, sentAt));
+        });
         var request = new Ledger.Request(epoch, view.version(), rules.slack(), places(inFlight), logs, round.asks());
         return ledger.grant(request).map(reply -> {
             long now = clock.millis();

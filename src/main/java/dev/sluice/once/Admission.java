@@ -24,10 +24,7 @@ sealed interface Admission {
          * repeat is safe only while the partner knows the key.
          */
         boolean mayWrite(int writesBefore, long now) {
-            if (unrecorded()) {
-                return writesBefore == 0 || now < resendUntil;
-            }
-            return (receipt.resent() || writesBefore > 0) ? now < resendUntil : lease.held();
+            return (unrecorded() || receipt.resent() || writesBefore > 0) ? now < resendUntil : lease.held();
         }
     }
 }

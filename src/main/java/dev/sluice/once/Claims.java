@@ -69,6 +69,11 @@ final class Claims {
                         : claim.receipt().as(State.ANSWERED, answer, expiry));
     }
 
+    /** Whether some replica may have forwarded this key without recording it. Any thread may ask. */
+    boolean mayBeUnrecorded(Key key) {
+        return key.windowMillis() > 0 && store.missedWithin(key.upstream(), key.windowMillis());
+    }
+
     int waiting() {
         return lines.waiting();
     }
@@ -115,7 +120,8 @@ final class Claims {
         Receipt known = journal.recall(key.id());
         boolean free = known == null || known.state() == State.FREE;
         long resendUntil = known == null || free ? now + key.windowMillis() : known.resendUntil(key.windowMillis());
-        if (now < resendUntil
+        if (key.windowMillis() > 0
+                && now < resendUntil
                 && (known == null
                         || free
                         || (key.matches(known) && !known.state().after(State.UNKNOWN)))) {

@@ -70,16 +70,26 @@ final class Journal implements Keeper {
         return store.put(List.of(receipt)).otherwise(failure -> {
             unsaved(receipt.upstream()).add(receipt.id());
             retryLater(receipt.upstream());
+            if (receipt.state() == State.FREE) {
+                // A full shelf drops freed keys first.
+                doubt(new Doubt(receipt.upstream(), receipt.id(), receipt.owner(), loop.millis()));
+            }
             return null;
         });
     }
 
     /** Withdraws a claim that may have been made without this replica hearing of it. One too many turns unknown. */
     void doubt(Key key, Lease lease) {
-        Deque<Doubt> waiting = doubts(key.upstream());
-        if (link != null && waiting.size() < MOST_DOUBTS) {
-            waiting.add(new Doubt(key.upstream(), key.id(), lease.owner(), loop.millis() + link.deadlineMillis()));
-            retryLater(key.upstream());
+        if (link != null) {
+            doubt(new Doubt(key.upstream(), key.id(), lease.owner(), loop.millis() + link.deadlineMillis()));
+        }
+    }
+
+    private void doubt(Doubt doubt) {
+        Deque<Doubt> waiting = doubts(doubt.upstream());
+        if (waiting.size() < MOST_DOUBTS) {
+            waiting.add(doubt);
+            retryLater(doubt.upstream());
         }
     }
 

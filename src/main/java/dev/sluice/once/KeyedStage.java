@@ -85,7 +85,10 @@ final class KeyedStage implements Stage {
     private Uni<Answer> failed(Call call, Claim claim, Throwable failure) {
         boolean sent = call.trace().writes() > 0 || (failure instanceof Refusal refusal && refusal.maybeSent());
         // Once a claim has lapsed, another call may have taken its key.
-        boolean doubtful = sent || claim.receipt().resent() || !claim.lease().held();
+        boolean doubtful = sent
+                || claim.receipt().resent()
+                || !claim.lease().held()
+                || desk.claims().mayBeUnrecorded(claim.key());
         Throwable told = doubtful && failure instanceof Refusal refusal ? refusal.unknown() : failure;
         return record(
                         call,

@@ -36,25 +36,28 @@ final class LockStage implements Stage {
         String filled = name.fill(call.message().variables());
         return Patience.ask(coordinator, call, maxQueue, patience -> locks.take(filled, timeoutMillis, patience))
                 .chain(lease -> Uni.createFrom()
-                        .deferred(() -> next.call(call.detached().needing(lease::held)))
+                        .deferred(() -> next.call(call.detached().needing(() -> lease.heldFor(timeoutMillis))))
                         .onFailure()
                         .call(() -> release(call, lease, call.trace().writes() > 0))
-                        .call(answer -> releaseAtEnd(call, lease, answer.body())));
+                        .call(answer -> releaseAtEnd(call, lease, answer)));
     }
 
-    private Uni<Void> releaseAtEnd(Call call, Lease lease, Body body) {
+    private Uni<Void> releaseAtEnd(Call call, Lease lease, Answer answer) {
+        Body body = answer.body();
+        // An error, such as "in flight", says nothing of an earlier attempt.
+        boolean earlierMayRun = call.trace().writes() > 1 && answer.status() >= 400;
         return Uni.createFrom()
                 .<Void>emitter(read -> body.readAhead(SHORT_ANSWER).onComplete(ignored -> read.complete(null)))
                 .chain(() -> {
                     Future<Void> ended = body.ended();
                     if (ended.isComplete()) {
-                        Uni<Void> released = release(call, lease, ended.failed());
+                        Uni<Void> released = release(call, lease, earlierMayRun || ended.failed());
                         return ended.succeeded()
                                 ? released
                                 : released.chain(() -> Uni.createFrom().failure(ended.cause()));
                     }
-                    ended.onComplete(
-                            end -> coordinator.execute(() -> locks.release(lease, end.failed() ? timeoutMillis : 0)));
+                    ended.onComplete(end -> coordinator.execute(
+                            () -> locks.release(lease, earlierMayRun || end.failed() ? timeoutMillis : 0)));
                     return Uni.createFrom().voidItem();
                 });
     }

@@ -70,6 +70,11 @@ final class MemoryReceiptStore implements ReceiptStore {
     }
 
     @Override
+    public boolean missedWithin(String upstream, long millis) {
+        return false;
+    }
+
+    @Override
     public Future<Void> put(List<Receipt> receipts) {
         for (Receipt receipt : receipts) {
             shelf.put(receipt);

@@ -23,6 +23,9 @@ interface ReceiptStore {
     /** Stores each of one upstream's records that {@link Receipt#supersedes} what is there, and ends their leases. */
     Future<Void> put(List<Receipt> receipts);
 
+    /** Whether some replica has had to do without the store in the last {@code millis}. Any thread may ask. */
+    boolean missedWithin(String upstream, long millis);
+
     /** A claim whose lease has lapsed is found as unknown. */
     Future<Optional<Receipt>> find(String upstream, String id);
 

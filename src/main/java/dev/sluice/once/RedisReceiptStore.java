@@ -64,6 +64,11 @@ final class RedisReceiptStore implements ReceiptStore {
     }
 
     @Override
+    public boolean missedWithin(String upstream, long millis) {
+        return fleet.cutOffWithin(upstream, millis);
+    }
+
+    @Override
     public Future<Void> put(List<Receipt> receipts) {
         List<Object> arguments = new ArrayList<>();
         for (Receipt each : receipts) {

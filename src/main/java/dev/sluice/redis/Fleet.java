@@ -25,6 +25,9 @@ public interface Fleet {
      */
     Future<Response> claim(String upstream, Script script, List<String> keys, List<?> arguments);
 
+    /** Whether this replica knows of any that was without Redis in the last {@code millis}. Any thread may ask. */
+    boolean cutOffWithin(String upstream, long millis);
+
     /** Adds a keeper for every upstream. Called before the first policy loads or in {@code Layer.load}. */
     void keep(Keeper keeper);
 

@@ -46,7 +46,12 @@ public final class Lease {
      * it acts, in case it was frozen. Any thread may ask.
      */
     public boolean held() {
-        return loop.millis() < heldUntil;
+        return heldFor(0);
+    }
+
+    /** Whether it is {@link #held}, and will be for {@code work} more milliseconds even if no renewal succeeds. */
+    public boolean heldFor(long work) {
+        return loop.millis() + work < heldUntil;
     }
 
     /** Tries once, and on true keeps renewing. After a failure it may have been taken, so release it then too. */

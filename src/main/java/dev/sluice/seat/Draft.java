@@ -2,8 +2,10 @@ package dev.sluice.seat;
 
 import dev.sluice.seat.Member.State;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +19,7 @@ final class Draft {
 
     private static final int MAX_ESTATES = 32;
 
-    /** Stands for whoever took the tickets that a replica last saw lying free. */
+    /** Stands for whoever took the tickets that a replica last saw lying free, until it has had time to return. */
     private static final Identity STRANGER = new Identity("(unknown)", "(unknown)", "");
 
     private final Roster base;
@@ -105,7 +107,10 @@ final class Draft {
             free = free.less(member.tickets());
             hearOf(member.away(State.UNRESTORED, lastHeard.applyAsLong(member)));
         }
-        if (!free.isEmpty() && !earlier.members().isEmpty()) {
+        // No ticket is dealt during a hold.
+        if (!free.isEmpty()
+                && !earlier.members().isEmpty()
+                && now >= earlier.recovery().holdUntil()) {
             long since = lastHeard.applyAsLong(earlier.members().get(0));
             hearOf(new Member(STRANGER, State.UNRESTORED, Tickets.NONE, since));
         }
@@ -123,6 +128,9 @@ final class Draft {
 
     /** Marks the seats whose acknowledgement is a lease old. They keep every ticket that they may believe in. */
     void callRoll(SeatStore.Reply reply, Identity me) {
+        if (indexOf(STRANGER) >= 0 && !othersDue()) {
+            bury(members.get(indexOf(STRANGER)));
+        }
         for (int i = 0; i < members.size(); i++) {
             Member member = members.get(i);
             long heard = reply.ack(member).at();
@@ -150,7 +158,7 @@ final class Draft {
             return false;
         }
         // An unrestored seat leaves all orphans as its estate, so let the others claim theirs first.
-        boolean othersDue = now < base.recovery().holdUntil() + RETURN && count(State.UNRESTORED) > 1;
+        boolean othersDue = othersDue() && count(State.UNRESTORED) > 1;
         namesakes.stream()
                 .filter(member -> !(member.is(State.UNRESTORED) && othersDue))
                 .forEach(this::bury);
@@ -258,6 +266,10 @@ final class Draft {
         return recovering() ? orphans : Tickets.NONE;
     }
 
+    private boolean othersDue() {
+        return now < base.recovery().holdUntil() + RETURN;
+    }
+
     private boolean recovering() {
         return now < base.recovery().holdUntil() || count(State.UNRESTORED) > 0;
     }
@@ -268,11 +280,14 @@ final class Draft {
         }
         estates.add(estate);
         if (estates.size() > MAX_ESTATES) {
-            Estate first = estates.remove(0);
-            Estate second = estates.get(0);
-            long from = Math.min(first.from(), second.from());
-            estates.set(
-                    0, new Estate(Tickets.ALL, from, Math.max(first.to(), second.to()), first.lost() || second.lost()));
+            estates.sort(Comparator.comparingLong(Estate::to));
+            int nearest = IntStream.range(0, MAX_ESTATES)
+                    .boxed()
+                    .min(Comparator.comparingLong(
+                            i -> estates.get(i + 1).to() - estates.get(i).from()))
+                    .orElseThrow();
+            Estate earlier = estates.remove(nearest);
+            estates.set(nearest, earlier.joinedTo(estates.get(nearest)));
         }
     }
 

@@ -59,6 +59,7 @@ public final class Seat {
     private volatile Tickets tickets = Tickets.NONE;
     private volatile boolean assuming;
     private volatile boolean ready;
+    private volatile long lastTrouble = Long.MIN_VALUE;
     private long offeredAtVersion = -1;
     private long presentAt;
     private long losses;
@@ -189,6 +190,11 @@ public final class Seat {
         return ready;
     }
 
+    /** The last local time at which this seat or another was away. */
+    long lastTrouble() {
+        return lastTrouble;
+    }
+
     long losses() {
         return losses;
     }
@@ -235,6 +241,9 @@ public final class Seat {
         }
         if (!sameEpoch || roster.version() != view.version()) {
             view = View.of(roster, heartbeat.time());
+        }
+        if (seated != null && sameEpoch && roster.version() != seated.version()) {
+            noteAbsences(seated, roster);
         }
         seated = roster;
         assuming = false;
@@ -297,6 +306,17 @@ public final class Seat {
         }
     }
 
+    /** Only the longest-seated replica speaks, so that the log has each absence once. */
+    private void noteAbsences(Roster before, Roster now) {
+        List<Member> present = now.in(State.PRESENT);
+        if (!present.isEmpty() && present.get(0).who().equals(me)) {
+            now.in(State.ABSENT).stream()
+                    .filter(member -> !before.members().contains(member))
+                    .map(member -> member.who().id() + " has fallen silent, and its share is withheld.")
+                    .forEach(news -> host.events().record("seat", upstream, news));
+        }
+    }
+
     private long rememberedAt() {
         return heartbeat.time().earliest(presentAt) - LEASE;
     }
@@ -310,6 +330,9 @@ public final class Seat {
 
     private void announce() {
         Mode mode = mode();
+        if (onShare || members().stream().anyMatch(member -> !member.is(State.PRESENT))) {
+            lastTrouble = host.loop().millis();
+        }
         if (mode != Mode.SETTLING && onShare == (mode == Mode.SHARED)) {
             onShare = !onShare;
             String news = mode == Mode.SHARED

@@ -167,6 +167,12 @@ public final class Seats implements Fleet, Reporter {
     }
 
     @Override
+    public boolean cutOffWithin(String upstream, long millis) {
+        Seat seat = seats.get(upstream);
+        return seat != null && seat.lastTrouble() > coordinator.millis() - millis;
+    }
+
+    @Override
     public void keep(Keeper keeper) {
         if (!keepers.contains(keeper)) {
             keepers.add(keeper);

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * What the limiter needs of a roster, with times on this replica's clock.
  *
  * @param withheld the tickets of the seats that are away
+ * @param recovering whether a seat has yet to write back after a loss
  * @param gap grants that an unrestored seat may yet write back
  */
 public record View(
@@ -15,8 +16,9 @@ public record View(
         long version,
         Tickets withheld,
         List<Estate> estates,
+        boolean recovering,
         @Nullable Estate gap) {
-    static final View NONE = new View("", 0, Tickets.NONE, List.of(), null);
+    static final View NONE = new View("", 0, Tickets.NONE, List.of(), false, null);
 
     static View of(Roster roster, StoreTime time) {
         UnaryOperator<Estate> local = estate -> new Estate(
@@ -27,6 +29,13 @@ public record View(
                 roster.version(),
                 roster.withheld(),
                 roster.estates().stream().map(local).toList(),
+                !roster.in(Member.State.UNRESTORED).isEmpty(),
                 gap == null ? null : local.apply(gap));
+    }
+
+    /** For replicas that refuse without Redis: they have no share to withhold, but Redis may have lost their grants. */
+    public View withoutShares() {
+        List<Estate> lost = estates.stream().filter(Estate::lost).toList();
+        return new View(epoch, version, recovering ? withheld : Tickets.NONE, lost, recovering, gap);
     }
 }

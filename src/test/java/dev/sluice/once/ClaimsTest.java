@@ -106,6 +106,42 @@ class ClaimsTest {
     }
 
     @Test
+    void aClockBehindRedissOpensNoWindowOnAPartnerThatDoesNotDedupe() {
+        long ahead = loop.epochMillis() + 10_000;
+        links.get(() -> {
+            journal.remember(Fixtures.receipt("pg", "a", State.UNKNOWN, ahead, 0, loop.millis() + Fixtures.DAY));
+            return null;
+        });
+        link.goAway();
+
+        assertRefused(key, Problem.STATE_UNAVAILABLE);
+    }
+
+    @Test
+    void aCallAdmittedWithoutRedisIsNotWrittenAfterThePartnersMemory() {
+        link.goAway();
+        Claim claim = claim(deduped);
+
+        assertThat(claim.mayWrite(0, claim.resendUntil() - 1)).isTrue();
+        assertThat(claim.mayWrite(0, claim.resendUntil())).isFalse();
+    }
+
+    @Test
+    void aWithdrawalThatRedisMissedOutlivesAFullShelf() {
+        var full = new Journal(loop, store, new Shelf(loop, 1), link);
+        Claim claim = claim(key);
+        link.goAway();
+        links.await(() -> {
+            claim.lease().abandon();
+            return full.write(claim.receipt().withdrawn());
+        });
+        link.reconnect();
+        Await.until("Redis has heard all", () -> links.get(full::owed) == 0);
+
+        assertThat(claim(key).receipt().resent()).isFalse();
+    }
+
+    @Test
     void aClaimMayWriteOnlyWhileItsLeaseOrThePartnersMemoryLasts() {
         Claim claim = claim(deduped);
         assertThat(claim.mayWrite(0, loop.millis())).isTrue();

@@ -57,6 +57,11 @@ final class Fixtures {
         }
 
         @Override
+        public boolean cutOffWithin(String upstream, long millis) {
+            return false;
+        }
+
+        @Override
         public void keep(Keeper keeper) {}
 
         @Override

@@ -41,6 +41,7 @@ class PaymentFaultsIT {
                     routes:
                       - {match: POST /payments, idempotency: on}
                       - {match: POST /deduped, idempotency: {partner-dedupes: 1h}}
+                      - {match: POST /scarce, limits: [1/h], idempotency: {partner-dedupes: 1h}}
                       - {match: "POST /locked/{name}", one-at-a-time: "{name}", max-wait: 0}
                       - {match: POST /queued, one-at-a-time: queued, idempotency: on, max-wait: 50s}
                 """.formatted(bank.url());
@@ -128,6 +129,18 @@ class PaymentFaultsIT {
         assertThat(pay(two, "/deduped", "forwarded").send().header("Sluice-Replayed"))
                 .isEqualTo("true");
         assertThat(bank.calls("away")).isEmpty();
+    }
+
+    @Test
+    void afterAnOutageAKeyThatMayHaveBeenForwardedIsNeverSaidToBeUnsent() {
+        assertThat(pay(one, "/scarce", "only-slot").send().verdict()).isEqualTo("201");
+        redis.freeze();
+        Await.until("Redis is missed", () -> two.metric("sluice_on_share") == 1);
+        redis.thaw();
+        Await.until("Redis is back", () -> two.metric("sluice_on_share") == 0);
+        awaitClaims();
+
+        assertThat(pay(two, "/scarce", "perhaps-forwarded").send().verdict()).isEqualTo("429 rate-limited unknown");
     }
 
     @Test

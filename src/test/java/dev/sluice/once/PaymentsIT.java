@@ -63,6 +63,10 @@ class PaymentsIT {
                         idempotency: {partner-dedupes: 1h}
                       - match: POST /retried
                         idempotency: {partner-dedupes: 1h}
+                      - match: POST /retried-alone
+                        one-at-a-time: retried
+                        max-wait: 0
+                        idempotency: {partner-dedupes: 1h}
                       - match: POST /form
                         idempotency: {key: "form:order", partner-header: Idempotency-Key}
                       - match: POST /json
@@ -253,6 +257,18 @@ class PaymentsIT {
         assertThat(pay(one, "/retried", "mixed").send().verdict()).isEqualTo("401");
 
         assertThat(Bank.unknownOutcome(one, "mixed")).isPresent();
+    }
+
+    @Test
+    void aLockOutlastsAnErrorThatFollowsAnUnknownAttempt() {
+        bank.on("in-flight", first -> {
+            bank.on("in-flight", second -> second.reply(409, "still working"));
+            first.drop();
+        });
+
+        assertThat(pay(one, "/retried-alone", "in-flight").send().verdict()).isEqualTo("409");
+        assertThat(pay(two, "/retried-alone", "next-batch").send().header("Sluice-Error"))
+                .isEqualTo("locked");
     }
 
     @Test

@@ -31,6 +31,11 @@ public record FixedFleet(int replicas) implements Fleet {
     }
 
     @Override
+    public boolean cutOffWithin(String upstream, long millis) {
+        return false;
+    }
+
+    @Override
     public void keep(Keeper keeper) {}
 
     @Override
