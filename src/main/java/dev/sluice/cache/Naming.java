@@ -1,6 +1,7 @@
 package dev.sluice.cache;
 
 import dev.sluice.call.Digest;
+import dev.sluice.call.HeaderNames;
 import dev.sluice.call.Message;
 import dev.sluice.policy.Caching;
 import dev.sluice.policy.Route;
@@ -19,18 +20,6 @@ import java.util.stream.Stream;
 
 /** Gives the calls of one cached route their keys, and its entries their marks. */
 final class Naming {
-    private static final List<String> CREDENTIALS = List.of(
-            "authorization",
-            "cookie",
-            "x-api-key",
-            "api-key",
-            "apikey",
-            "x-auth-token",
-            "x-access-token",
-            "private-token",
-            "x-goog-api-key",
-            "x-shopify-access-token",
-            "ocp-apim-subscription-key");
 
     private final String upstream;
     private final String upstreamMark;
@@ -45,7 +34,7 @@ final class Naming {
         this.scope = scope(upstream, caching);
         Set<String> names = new TreeSet<>(caching.vary());
         if (!caching.shared()) {
-            names.addAll(CREDENTIALS);
+            names.addAll(HeaderNames.CREDENTIALS);
             Stream.concat(upstream.quota().limits().stream(), route.limits().stream())
                     .flatMap(limit -> Stream.ofNullable(limit.per()))
                     .map(Selector::text)

@@ -2,6 +2,7 @@ package dev.sluice.once;
 
 import dev.sluice.call.Call;
 import dev.sluice.call.Digest;
+import dev.sluice.call.HeaderNames;
 import dev.sluice.call.Message;
 import dev.sluice.call.Problem;
 import dev.sluice.call.Refusal;
@@ -25,18 +26,6 @@ import org.jspecify.annotations.Nullable;
 final class KeyReader {
     static final int LONGEST_KEY = 4096;
 
-    private static final List<String> CREDENTIALS = List.of(
-            "authorization",
-            "cookie",
-            "x-api-key",
-            "api-key",
-            "apikey",
-            "x-auth-token",
-            "x-access-token",
-            "private-token",
-            "x-shopify-access-token",
-            "x-goog-api-key",
-            "ocp-apim-subscription-key");
     private static final Pattern FITS_A_HEADER = Pattern.compile("[!-~]([ -~]*[!-~])?");
 
     private final String upstream;
@@ -52,7 +41,7 @@ final class KeyReader {
         this.route = route.name();
         this.rules = rules;
         Set<String> injected = upstream.endpoint().headers().keySet();
-        credentials = CREDENTIALS.stream()
+        credentials = HeaderNames.CREDENTIALS.stream()
                 .filter(name -> injected.stream().noneMatch(name::equalsIgnoreCase))
                 .toList();
         fromHeader = rules.key().text().startsWith("header:");

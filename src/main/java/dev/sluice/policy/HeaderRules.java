@@ -1,26 +1,19 @@
 package dev.sluice.policy;
 
+import dev.sluice.call.HeaderNames;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What a policy may say about headers. */
 final class HeaderRules {
     private static final Pattern NAME = Pattern.compile("[!#$%&'*+.^_`|~0-9A-Za-z-]{1,256}");
     private static final Pattern VALUE = Pattern.compile("[\\t\\x20-\\x7e]{0,16384}");
-    private static final Set<String> OF_THE_CONNECTION = Set.of(
-            "connection",
-            "content-length",
-            "expect",
-            "host",
-            "keep-alive",
-            "proxy-authenticate",
-            "proxy-authorization",
-            "proxy-connection",
-            "te",
-            "trailer",
-            "transfer-encoding",
-            "upgrade");
+    private static final Set<String> OF_THE_CONNECTION = Stream.concat(
+                    HeaderNames.HOP_BY_HOP.stream(), Stream.of("content-length", "expect", "host"))
+            .collect(Collectors.toUnmodifiableSet());
 
     private HeaderRules() {}
 

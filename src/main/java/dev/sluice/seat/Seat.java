@@ -43,11 +43,11 @@ public final class Seat {
      */
     public record Host(Loop loop, Peers peers, Events events, int assumedReplicas, Supplier<String> uniqueIds) {}
 
-    private final String upstream;
     private final Identity me;
     private final Host host;
     private final Heartbeat heartbeat;
     private final Watch watch;
+    private final Bulletin bulletin;
     private final Pauses pauses;
     private final WriteBack writeBack;
     private final Requests requests = new Requests();
@@ -59,23 +59,19 @@ public final class Seat {
     private volatile Tickets tickets = Tickets.NONE;
     private volatile boolean assuming;
     private volatile boolean ready;
-    private volatile long lastTrouble = Long.MIN_VALUE;
     private long offeredAtVersion = -1;
     private long presentAt;
-    private long losses;
     private boolean open;
     private boolean known;
     private boolean afterOutage;
-    private volatile boolean onShare;
     private boolean leaving;
-    private boolean idTaken;
 
     public Seat(String upstream, Identity me, SeatStore store, Host host, List<Keeper> keepers) {
-        this.upstream = upstream;
         this.me = me;
         this.host = host;
         heartbeat = new Heartbeat(host.loop(), store, new Pulse());
         watch = new Watch(host.loop(), host.peers(), upstream);
+        bulletin = new Bulletin(upstream, me, host.loop(), host.events());
         writeBack = new WriteBack(upstream, keepers, heartbeat);
         pauses = new Pauses(host.loop(), heartbeat::time, () -> {
             heartbeat.hurry();
@@ -112,7 +108,7 @@ public final class Seat {
 
     /** Whether it has lost Redis for longer than a lease, and not yet got it back. Any thread may ask. */
     public boolean cutOff() {
-        return onShare;
+        return bulletin.cutOff();
     }
 
     /** This replica's part of every limit, from 0 to 1. */
@@ -190,13 +186,8 @@ public final class Seat {
         return ready;
     }
 
-    /** The last local time at which this seat or another was away. */
-    long lastTrouble() {
-        return lastTrouble;
-    }
-
-    long losses() {
-        return losses;
+    Bulletin bulletin() {
+        return bulletin;
     }
 
     public List<Member> members() {
@@ -234,16 +225,11 @@ public final class Seat {
         if (!firstHand && !sameEpoch) {
             return;
         }
-        if (seated != null && !sameEpoch) {
-            losses++;
-            host.events()
-                    .record("state-restored", upstream, "Redis had lost state; " + me.id() + " wrote its own back.");
-        }
         if (!sameEpoch || roster.version() != view.version()) {
             view = View.of(roster, heartbeat.time());
-        }
-        if (seated != null && sameEpoch && roster.version() != seated.version()) {
-            noteAbsences(seated, roster);
+            if (seated != null) {
+                bulletin.rosterChanged(seated, roster);
+            }
         }
         seated = roster;
         assuming = false;
@@ -272,8 +258,8 @@ public final class Seat {
         }
         if (seated != null && !seated.epoch().equals(roster.epoch())) {
             draft.restore(me, tickets, seated, rememberedAt(), unseen(reply));
-        } else if (!leaving) {
-            noteSeating(draft.sit(me), reply, roster);
+        } else if (!leaving && !draft.sit(me)) {
+            bulletin.seatTaken(roster, reply, heartbeat.time().latest(writeBack.startedAt()) + LEASE);
         }
         draft.deal(me);
         draft.forgetEstatesBefore(reply.now() - writeBack.tenant().reach());
@@ -289,34 +275,6 @@ public final class Seat {
         return next;
     }
 
-    private void noteSeating(boolean sat, SeatStore.Reply reply, Roster roster) {
-        long startedAt = heartbeat.time().latest(writeBack.startedAt());
-        if (!sat
-                && !idTaken
-                && roster.in(State.PRESENT).stream()
-                        .anyMatch(seat -> seat.who().id().equals(me.id())
-                                && reply.ack(seat).at() > startedAt + LEASE)) {
-            idTaken = true;
-            host.events()
-                    .record(
-                            "seat",
-                            upstream,
-                            "A running replica already has the id " + me.id()
-                                    + "; give each its own SLUICE_REPLICA_ID.");
-        }
-    }
-
-    /** Only the longest-seated replica speaks, so that the log has each absence once. */
-    private void noteAbsences(Roster before, Roster now) {
-        List<Member> present = now.in(State.PRESENT);
-        if (!present.isEmpty() && present.get(0).who().equals(me)) {
-            now.in(State.ABSENT).stream()
-                    .filter(member -> !before.members().contains(member))
-                    .map(member -> member.who().id() + " has fallen silent, and its share is withheld.")
-                    .forEach(news -> host.events().record("seat", upstream, news));
-        }
-    }
-
     private long rememberedAt() {
         return heartbeat.time().earliest(presentAt) - LEASE;
     }
@@ -329,18 +287,7 @@ public final class Seat {
     }
 
     private void announce() {
-        Mode mode = mode();
-        if (onShare || members().stream().anyMatch(member -> !member.is(State.PRESENT))) {
-            lastTrouble = host.loop().millis();
-        }
-        if (mode != Mode.SETTLING && onShare == (mode == Mode.SHARED)) {
-            onShare = !onShare;
-            String news = mode == Mode.SHARED
-                    ? " uses the shared limits again."
-                    : " has lost Redis, and "
-                            + (mode == Mode.SHARE ? "falls back on its share." : "has no share to fall back on.");
-            host.events().record("share", upstream, me.id() + news);
-        }
+        bulletin.standing(mode(), members());
         writeBack.tenant().seatChanged();
     }
 

@@ -80,7 +80,7 @@ public final class Seats implements Fleet, Reporter {
                         "sluice.state.losses",
                         seats,
                         all -> all.values().stream()
-                                .mapToLong(Seat::losses)
+                                .mapToLong(seat -> seat.bulletin().losses())
                                 .max()
                                 .orElse(0))
                 .description("Times that this replica has written back to a Redis that had lost state")
@@ -169,7 +169,7 @@ public final class Seats implements Fleet, Reporter {
     @Override
     public boolean cutOffWithin(String upstream, long millis) {
         Seat seat = seats.get(upstream);
-        return seat != null && seat.lastTrouble() > coordinator.millis() - millis;
+        return seat != null && seat.bulletin().lastTrouble() > coordinator.millis() - millis;
     }
 
     @Override

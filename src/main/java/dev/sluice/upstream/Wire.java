@@ -1,5 +1,6 @@
 package dev.sluice.upstream;
 
+import dev.sluice.call.HeaderNames;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -10,23 +11,12 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.buffer.impl.BufferImpl;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What both sides of the proxy do to the bytes and headers that cross it. */
 public final class Wire {
-    private static final List<AsciiString> HOP_BY_HOP = Stream.of(
-                    "connection",
-                    "keep-alive",
-                    "proxy-authenticate",
-                    "proxy-authorization",
-                    "proxy-connection",
-                    "te",
-                    "trailer",
-                    "transfer-encoding",
-                    "upgrade")
-            .map(AsciiString::cached)
-            .toList();
+    private static final List<AsciiString> HOP_BY_HOP =
+            HeaderNames.HOP_BY_HOP.stream().map(AsciiString::cached).toList();
     private static final String OURS = "sluice-";
 
     private Wire() {}

@@ -9,8 +9,7 @@ import dev.sluice.testing.LossyLink;
 import dev.sluice.testing.RedisServer;
 import dev.sluice.testing.TestLinks;
 import java.util.Optional;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,8 +17,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class SignInsTest {
     private static final long MINUTE = 60_000;
-    private static RedisServer redis;
-    private static TestLinks links;
+
+    @AutoClose
+    private static final RedisServer redis = new RedisServer();
+
+    @AutoClose
+    private static final TestLinks links = new TestLinks(redis);
 
     private final FakeLoop loop = new FakeLoop();
 
@@ -50,18 +53,6 @@ class SignInsTest {
         boolean admits(String cookie) {
             return links.await(() -> signIns.renew(cookie, "ops.example"));
         }
-    }
-
-    @BeforeAll
-    static void connect() {
-        redis = new RedisServer();
-        links = new TestLinks(redis);
-    }
-
-    @AfterAll
-    static void disconnect() {
-        links.close();
-        redis.close();
     }
 
     @BeforeEach

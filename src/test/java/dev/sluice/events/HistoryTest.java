@@ -12,16 +12,18 @@ import io.vertx.core.json.JsonObject;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class HistoryTest {
-    private static RedisServer redis;
-    private static TestLinks links;
+    @AutoClose
+    private static final RedisServer redis = new RedisServer();
+
+    @AutoClose
+    private static final TestLinks links = new TestLinks(redis);
 
     private final FakeLoop loop = new FakeLoop();
 
@@ -48,18 +50,6 @@ class HistoryTest {
             assertThat(page.getBoolean("partial")).isEqualTo(!link.available());
             return texts(page);
         }
-    }
-
-    @BeforeAll
-    static void connect() {
-        redis = new RedisServer();
-        links = new TestLinks(redis);
-    }
-
-    @AfterAll
-    static void disconnect() {
-        links.close();
-        redis.close();
     }
 
     @BeforeEach

@@ -11,6 +11,7 @@ import dev.sluice.once.Admission.Replay;
 import dev.sluice.once.Receipt.State;
 import dev.sluice.redis.LinkSettings;
 import dev.sluice.testing.Await;
+import dev.sluice.testing.FixedFleet;
 import dev.sluice.testing.LossyLink;
 import dev.sluice.testing.RedisServer;
 import dev.sluice.testing.TestLinks;
@@ -31,7 +32,7 @@ class ClaimsTest {
 
     private final Loop loop = links.coordinator();
     private final LossyLink link = new LossyLink(links.state());
-    private final ReceiptStore store = new RedisReceiptStore(loop, link, new Fixtures.LoneFleet(link));
+    private final ReceiptStore store = new RedisReceiptStore(loop, link, new FixedFleet(1, link));
     private final Journal journal = new Journal(loop, store, new Shelf(loop, 64 << 20), link);
     private final Claims claims = new Claims(loop, store, journal, new Settling(loop, link), unknown -> {});
     private final Key key = Fixtures.key("pg", "a", 0);

@@ -1,14 +1,8 @@
 package dev.sluice.once;
 
 import dev.sluice.once.Receipt.State;
-import dev.sluice.redis.Fleet;
-import dev.sluice.redis.Keeper;
-import dev.sluice.redis.Link;
-import dev.sluice.redis.Script;
-import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.redis.client.Response;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -32,41 +26,5 @@ final class Fixtures {
 
     static Patience patience(long until) {
         return new Patience(until, 100, Promise.<Void>promise().future(), new AtomicLong());
-    }
-
-    /** A replica whose Redis is always settled. */
-    record LoneFleet(Link link) implements Fleet {
-        @Override
-        public String replicaId() {
-            return "host";
-        }
-
-        @Override
-        public boolean ready() {
-            return true;
-        }
-
-        @Override
-        public long share(String upstream, long total) {
-            return total;
-        }
-
-        @Override
-        public Future<Response> claim(String upstream, Script script, List<String> keys, List<?> arguments) {
-            return link.eval(script, keys, arguments);
-        }
-
-        @Override
-        public boolean cutOffWithin(String upstream, long millis) {
-            return false;
-        }
-
-        @Override
-        public void keep(Keeper keeper) {}
-
-        @Override
-        public Future<Void> leave() {
-            return Future.succeededFuture();
-        }
     }
 }

@@ -12,6 +12,7 @@ import dev.sluice.once.Receipt.State;
 import dev.sluice.redis.Lease;
 import dev.sluice.redis.Leases;
 import dev.sluice.testing.Await;
+import dev.sluice.testing.FixedFleet;
 import dev.sluice.testing.RedisServer;
 import dev.sluice.testing.TestLinks;
 import io.vertx.core.buffer.Buffer;
@@ -21,28 +22,18 @@ import java.util.List;
 import java.util.Random;
 import java.util.UUID;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class ReceiptStoreTest {
-    private static RedisServer redis;
-    private static TestLinks links;
+    @AutoClose
+    private static final RedisServer redis = new RedisServer();
 
-    @BeforeAll
-    static void start() {
-        redis = new RedisServer();
-        links = new TestLinks(redis);
-    }
-
-    @AfterAll
-    static void stop() {
-        links.close();
-        redis.close();
-    }
+    @AutoClose
+    private static final TestLinks links = new TestLinks(redis);
 
     abstract static class Contract {
         final String upstream = "pg-" + UUID.randomUUID();
@@ -254,7 +245,7 @@ class ReceiptStoreTest {
     @Nested
     class InRedis extends Contract {
         private final ReceiptStore store =
-                new RedisReceiptStore(links.coordinator(), links.state(), new Fixtures.LoneFleet(links.state()));
+                new RedisReceiptStore(links.coordinator(), links.state(), new FixedFleet(1, links.state()));
 
         @Override
         ReceiptStore store() {

@@ -9,28 +9,18 @@ import dev.sluice.testing.RedisServer;
 import dev.sluice.testing.TestLinks;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 
 class LeasesTest {
     private static final long LONG = 60_000;
 
-    private static RedisServer redis;
-    private static TestLinks links;
+    @AutoClose
+    private static final RedisServer redis = new RedisServer();
 
-    @BeforeAll
-    static void start() {
-        redis = new RedisServer();
-        links = new TestLinks(redis);
-    }
-
-    @AfterAll
-    static void stop() {
-        links.close();
-        redis.close();
-    }
+    @AutoClose
+    private static final TestLinks links = new TestLinks(redis);
 
     abstract static class Contract {
         final String key = Keys.of("pg", "lock:" + UUID.randomUUID());

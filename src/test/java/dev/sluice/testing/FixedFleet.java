@@ -2,14 +2,18 @@ package dev.sluice.testing;
 
 import dev.sluice.redis.Fleet;
 import dev.sluice.redis.Keeper;
+import dev.sluice.redis.Link;
 import dev.sluice.redis.Script;
-import dev.sluice.redis.Unsettled;
 import io.vertx.core.Future;
 import io.vertx.redis.client.Response;
 import java.util.List;
 
-/** A replica with an equal share among so many, and no state in Redis. */
-public record FixedFleet(int replicas) implements Fleet {
+/** A replica with an equal share among so many, whose Redis is always settled. */
+public record FixedFleet(int replicas, Link link) implements Fleet {
+    public FixedFleet(int replicas) {
+        this(replicas, null);
+    }
+
     @Override
     public String replicaId() {
         return "test";
@@ -27,7 +31,7 @@ public record FixedFleet(int replicas) implements Fleet {
 
     @Override
     public Future<Response> claim(String upstream, Script script, List<String> keys, List<?> arguments) {
-        return Future.failedFuture(new Unsettled());
+        return link.eval(script, keys, arguments);
     }
 
     @Override

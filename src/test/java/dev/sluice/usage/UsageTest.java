@@ -21,8 +21,7 @@ import java.time.LocalDate;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,8 +29,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class UsageTest {
     private static final long DAY = Duration.ofDays(1).toMillis();
-    private static RedisServer redis;
-    private static TestLinks links;
+
+    @AutoClose
+    private static final RedisServer redis = new RedisServer();
+
+    @AutoClose
+    private static final TestLinks links = new TestLinks(redis);
 
     private final FakeLoop loop = new FakeLoop();
 
@@ -67,18 +70,6 @@ class UsageTest {
         long total(String column) {
             return json().getJsonObject("totals").getLong(column);
         }
-    }
-
-    @BeforeAll
-    static void connect() {
-        redis = new RedisServer();
-        links = new TestLinks(redis);
-    }
-
-    @AfterAll
-    static void disconnect() {
-        links.close();
-        redis.close();
     }
 
     @BeforeEach
