@@ -88,7 +88,7 @@ final class Storm {
     private void strike() {
         int host = anyRunning();
         SimulatedRedis redis = world.redis();
-        switch (random.nextInt(12)) {
+        switch (random.nextInt(14)) {
             case 0, 1, 2 -> cut(host);
             case 3 -> {
                 world.wire(host).slow++;
@@ -99,10 +99,7 @@ final class Storm {
                 redis.crash(lost);
                 until("Redis crashes and loses " + lost + " ms", redis::restart);
             }
-            case 5 -> {
-                redis.freeze();
-                until("Redis freezes", redis::thaw);
-            }
+            case 5 -> freezeRedis();
             case 6 -> {
                 world.note("Redis is flushed");
                 redis.flush();
@@ -117,6 +114,8 @@ final class Storm {
                 world.start(random.nextInt(Simulation.HOSTS));
                 world.start(random.nextInt(Simulation.HOSTS));
             }
+            case 11 -> crashAtTheEndOfACut(host);
+            case 12 -> freezeRedisDuringACut(host);
             default -> {
                 edition = random.nextInt(editions.size());
                 world.note("the limit becomes " + longestLimit().text());
@@ -134,6 +133,32 @@ final class Storm {
         wire.repliesCut += replies ? 1 : 0;
         String what = "r" + host + " loses" + (requests ? " requests" : "") + (replies ? " replies" : "");
         until(what, () -> wire.mend(requests, replies));
+    }
+
+    /** Two separate faults seldom line up so: the replica dies with its share spent and nothing written back. */
+    private void crashAtTheEndOfACut(int host) {
+        SimulatedLink.Wire wire = world.wire(host);
+        wire.requestsCut++;
+        until("r" + host + " loses requests, and will restart,", () -> {
+            world.replica(host).process().kill();
+            wire.mend(true, false);
+            world.start(host);
+        });
+    }
+
+    /** Nor so: one replica is well into its share when the others start on theirs. */
+    private void freezeRedisDuringACut(int host) {
+        SimulatedLink.Wire wire = world.wire(host);
+        long left = mendedBy - world.loop().millis();
+        wire.requestsCut++;
+        world.note("r" + host + " loses requests for " + left + " ms");
+        world.loop().schedule(left, () -> wire.mend(true, false));
+        world.loop().schedule(random.nextLong(left), this::freezeRedis);
+    }
+
+    private void freezeRedis() {
+        world.redis().freeze();
+        until("Redis freezes", world.redis()::thaw);
     }
 
     private void stop(int host) {
