@@ -144,7 +144,7 @@ class LimitsIT {
     void aCallerThatVanishesLeavesTheQueueAndIsNeverSent() throws IOException {
         ONE.get("/leaver/first");
         try (var caller = new RawCaller(ONE.port())) {
-            caller.write("GET /leaver/gone HTTP/1.1\r\nHost: sluice\r\n\r\n");
+            caller.write("GET /leaver/gone HTTP/1.1\nHost: sluice\n\n");
             Await.until("it waits", () -> ONE.metric("sluice_queue_waiting", "upstream=\"leaver\"") == 1);
         }
 

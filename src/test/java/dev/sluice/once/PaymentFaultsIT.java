@@ -48,6 +48,8 @@ class PaymentFaultsIT {
         one = new Gateway(policy).redis(redis.url()).env("SLUICE_REDIS_DEADLINE", "500ms");
         two = new Gateway(policy).redis(redis.url()).env("SLUICE_REDIS_DEADLINE", "500ms");
         Gateway.startAll(one, two);
+        // Before any fault: once Redis has lost its state, a slot that nobody took may count as spent.
+        assertThat(settled(() -> pay(one, "/scarce", "only-slot")).verdict()).isEqualTo("201");
     }
 
     @AfterAll
@@ -133,7 +135,6 @@ class PaymentFaultsIT {
 
     @Test
     void afterAnOutageAKeyThatMayHaveBeenForwardedIsNeverSaidToBeUnsent() {
-        assertThat(pay(one, "/scarce", "only-slot").send().verdict()).isEqualTo("201");
         redis.freeze();
         Await.until("Redis is missed", () -> two.metric("sluice_on_share") == 1);
         redis.thaw();
