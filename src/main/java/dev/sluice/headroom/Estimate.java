@@ -19,7 +19,7 @@ final class Estimate {
     static final long BLIND_MILLIS = 10_000;
 
     private static final double OTHERS = 0.95;
-    /** A load counts for this long, so the budget falls at once and rises only when the room has lasted. */
+    /** Readings count for this long, so the budget falls at once and rises only as the room lasts. */
     private static final long HOLD_MILLIS = 900;
 
     private record Sample(long at, double load) {}
@@ -39,9 +39,13 @@ final class Estimate {
         recent.add(new Sample(now, Math.max(0, reading.total() - reading.ownCalls() * queriesPerCall * replicas)));
     }
 
-    /** Queries a second, or NaN before the first reading. */
+    /** Queries a second, or NaN before the first reading. The highest recent reading would mistake noise for load. */
     double load() {
-        return recent.stream().mapToDouble(Sample::load).max().orElse(Double.NaN);
+        if (recent.isEmpty()) {
+            return Double.NaN;
+        }
+        double mean = recent.stream().mapToDouble(Sample::load).average().orElseThrow();
+        return Math.max(mean, recent.getLast().load());
     }
 
     /** Calls a second, for all replicas. */
