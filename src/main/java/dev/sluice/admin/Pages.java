@@ -41,7 +41,7 @@ final class Pages {
                 .build();
     }
 
-    private static byte @Nullable [] read(String resource) {
+    static byte @Nullable [] read(String resource) {
         try (InputStream in = Pages.class.getResourceAsStream(resource)) {
             return in == null ? null : in.readAllBytes();
         } catch (IOException e) {

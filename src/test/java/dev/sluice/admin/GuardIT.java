@@ -91,6 +91,18 @@ class GuardIT {
     }
 
     @Test
+    void describesItselfInYamlAndInJson() {
+        var yaml = bare("GET", "/q/openapi").send();
+        var named = bare("GET", "/q/openapi?format=json").send();
+        var accepted =
+                bare("GET", "/q/openapi").header("Accept", "application/json").send();
+
+        assertThat(yaml.text()).startsWith("openapi: 3.1.0");
+        assertThat(named.text()).startsWith("{").isEqualTo(accepted.text());
+        assertThat(OpenApi.parse(named.text())).isEqualTo(OpenApi.parse(yaml.text()));
+    }
+
+    @Test
     void withoutATokenAnswersOnlyToALoopbackName() {
         assertThat(open.admin("GET", "/admin/status")
                         .header("Host", "localhost:1")
