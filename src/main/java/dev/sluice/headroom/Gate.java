@@ -20,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 final class Gate {
     /** A caller is better served by a stale copy or a refusal than by a long queue. */
     static final long MAX_WAIT_MILLIS = 250;
-    /** Misses in flight are capped at a second's worth, but not below this. */
-    static final int MIN_IN_FLIGHT = 16;
 
     private static final long TICK_MILLIS = 5;
 
@@ -32,12 +30,14 @@ final class Gate {
     final class Pass implements Permit {
         private boolean written;
         private boolean lapsed;
+        private long writtenAt;
 
         @Override
         public boolean spend() {
             synchronized (Gate.this) {
                 window.rate(share.getAsDouble());
-                written = window.spend(this, loop.millis());
+                writtenAt = loop.millis();
+                written = window.spend(writtenAt);
                 lapsed = !written;
                 spent += written ? 1 : 0;
                 return written;
@@ -48,14 +48,27 @@ final class Gate {
             return lapsed;
         }
 
-        void end() {
+        /** Ends an attempt that the origin answered. {@code route} is used under the gate's lock. */
+        void answered(ServiceTime route) {
             synchronized (Gate.this) {
-                inFlight--;
-                if (written) {
-                    window.answered(this, loop.millis());
-                } else {
-                    window.cancel();
-                }
+                long now = loop.millis();
+                end(written ? now - route.least(now - writtenAt, now) : now, now);
+            }
+        }
+
+        void failed() {
+            synchronized (Gate.this) {
+                long now = loop.millis();
+                end(now, now);
+            }
+        }
+
+        private void end(long arrived, long now) {
+            inFlight--;
+            if (written) {
+                window.ended(arrived, now);
+            } else {
+                window.cancel();
             }
         }
     }
@@ -147,7 +160,7 @@ final class Gate {
     }
 
     private boolean open(long now) {
-        return inFlight < Math.max(MIN_IN_FLIGHT, window.size()) && window.due(0, now) <= now;
+        return window.due(0, now) <= now;
     }
 
     private Pass admit(long now) {

@@ -10,12 +10,13 @@ import dev.sluice.call.Stage;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
 
-/** Sends each attempt of a miss through the gate. Other calls pass by. */
+/** Sends each attempt of one route's misses through the gate. Other calls pass by. */
 final class GateStage implements Stage {
 
     private final Clock clock;
     private final Gate gate;
     private final Stage next;
+    private final ServiceTime serviceTime = new ServiceTime();
 
     GateStage(Clock clock, Gate gate, Stage next) {
         this.clock = clock;
@@ -65,11 +66,11 @@ final class GateStage implements Stage {
                 .subscribe()
                 .with(
                         answer -> {
-                            pass.end();
+                            pass.answered(serviceTime);
                             caller.complete(answer);
                         },
                         failure -> {
-                            pass.end();
+                            pass.failed();
                             if (pass.lapsed() && failure instanceof Permit.Lapsed) {
                                 enter(call, caller);
                             } else {

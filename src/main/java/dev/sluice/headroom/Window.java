@@ -1,15 +1,12 @@
 package dev.sluice.headroom;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
 
 /**
- * The arithmetic of one replica's share: at most a second's worth of writes in any second. A call that has been let
- * through counts from then on. Calls take unequal times to arrive, so its second begins only at its answer, when it
- * surely has, or a margin after its write if that is sooner.
+ * The arithmetic of one replica's share: at most a second's worth of calls reach the origin in any second. A call can
+ * sit in the origin's backlog for any time, so it counts from when it is let through until a second after its arrival,
+ * which only its end reveals. That also caps the calls in flight at a second's worth.
  *
  * <p>A burst passes at once. But a full window would empty in the rhythm in which it filled, and hit the database
  * with the same burst every second, so while calls are being held back they are spaced evenly.
@@ -17,19 +14,22 @@ import java.util.Map;
 final class Window {
     static final long NEVER = Long.MAX_VALUE / 2;
 
-    private static final long MARGIN_MILLIS = 250;
+    /** The clock drops fractions, of the answer's time and of the service time. */
+    private static final long ROUNDING_MILLIS = 2;
     /** How much of a late turn may be made up for. */
     private static final long CATCH_UP_MILLIS = 50;
     /** How long the spacing lasts after a call was last held back. */
     private static final long CONTENDED_MILLIS = 250;
 
-    /** The time of each write whose second has yet to begin, by its owner, oldest first. */
-    private final Map<Object, Long> travelling = new LinkedHashMap<>();
-    /** When the seconds of the others began. */
-    private final Deque<Long> writes = new ArrayDeque<>();
+    /** When each call that has ended arrived, at the latest. */
+    private final Queue<Long> arrivals = new PriorityQueue<>();
 
     private double rate;
     private int reserved;
+    private int travelling;
+    /** How long before its end the last call had arrived. */
+    private long lead;
+
     private double nextTurn = -NEVER;
     private long contendedUntil = -NEVER;
 
@@ -45,7 +45,8 @@ final class Window {
         }
         double first = now < contendedUntil ? Math.max((double) now, Math.min(nextTurn, now + spacing())) : now;
         if (used(now) + reserved >= size()) {
-            first = Math.max(first, (writes.isEmpty() ? now : writes.getFirst()) + length());
+            long oldest = arrivals.isEmpty() ? now - lead : arrivals.element();
+            first = Math.max(first, Math.max(now + 1.0, oldest + length()));
         }
         return (long) Math.ceil(first + ahead * spacing());
     }
@@ -64,25 +65,27 @@ final class Window {
     }
 
     /** Turns a reservation into a write, unless the share has shrunk too far since. */
-    boolean spend(Object owner, long now) {
+    boolean spend(long now) {
         if (used(now) >= size()) {
             return false;
         }
         reserved--;
-        travelling.put(owner, now);
+        travelling++;
         return true;
     }
 
-    void answered(Object owner, long now) {
-        expire(now);
-        if (travelling.remove(owner) != null) {
-            writes.add(now);
-        }
+    /** Ends a written call that had reached the origin by {@code arrived}, if at all. */
+    void ended(long arrived, long now) {
+        travelling--;
+        arrivals.add(arrived + ROUNDING_MILLIS);
+        lead = now - arrived;
     }
 
     int used(long now) {
-        expire(now);
-        return travelling.size() + writes.size();
+        while (!arrivals.isEmpty() && now - arrivals.element() >= length()) {
+            arrivals.remove();
+        }
+        return travelling + arrivals.size();
     }
 
     long size() {
@@ -95,19 +98,5 @@ final class Window {
 
     private double spacing() {
         return length() / size();
-    }
-
-    private void expire(long now) {
-        for (Iterator<Long> written = travelling.values().iterator(); written.hasNext(); ) {
-            long arrived = written.next() + MARGIN_MILLIS;
-            if (arrived > now) {
-                break;
-            }
-            written.remove();
-            writes.add(arrived);
-        }
-        while (!writes.isEmpty() && now - writes.getFirst() >= length()) {
-            writes.removeFirst();
-        }
     }
 }

@@ -34,9 +34,10 @@ class GateTest {
     private final Context context = FakeContext.on(loop);
     private final List<Long> writes = new ArrayList<>();
     private final Map<Priority, Integer> served = new EnumMap<>(Priority.class);
-    private final List<Long> answers = new ArrayList<>();
+    private final List<Long> arrivals = new ArrayList<>();
     private double share = 100;
     private long queueMillis;
+    private long backlogMillis;
     private long originMillis = 5;
     private long longestRefusal;
     private int refusals;
@@ -90,13 +91,47 @@ class GateTest {
         assertThat(gate.use()).isEqualTo(new Gate.Use(0, 0, 0, writes.size(), refusals));
     }
 
-    @Test
-    void theShareHoldsAtAnOriginThatStallsAndThenTakesAllAtOnce() {
-        for (int t = 0; t < 10_000; t++) {
-            originMillis = Math.max(1, 240 - t % 1700);
+    @ParameterizedTest
+    @ValueSource(ints = {240, 700, 1500, 4000})
+    void theShareHoldsAtAnOriginThatStallsAndThenTakesAllAtOnce(int stall) {
+        for (int t = 0; t < 30_000; t++) {
+            backlogMillis = Math.max(0, stall - t % (stall + 1500));
             offer(1, 1, Priority.NORMAL);
         }
-        assertThat(busiest(answers, 1000)).isBetween(90, 100);
+        assertThat(busiest(arrivals, 1000)).isBetween(90, 100);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {5, 400})
+    void theShareHoldsWhenSomeCallsLieInABacklogWhileOthersPassThem(long service) {
+        Random random = new Random(service);
+        originMillis = service;
+        for (int t = 0; t < 30_000; t++) {
+            backlogMillis = random.nextBoolean() ? Math.max(0, 1700 - t % 6000) : 0;
+            offer(1, 1, Priority.NORMAL);
+        }
+        assertThat(busiest(arrivals, 1000)).isBetween(90, 100);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {100, 500, 950})
+    void anOriginThatIsMerelySlowGetsTheWholeShare(long service) {
+        originMillis = service;
+        offer(1, 20_000, Priority.NORMAL);
+        assertThat(busiest(arrivals, 1000)).isEqualTo(100);
+        assertThat(arrivals.stream().filter(at -> at >= 10_000)).hasSizeGreaterThan(950);
+    }
+
+    @Test
+    void priorityStillDecidesWhenEverySlotIsInFlight() {
+        originMillis = 2000;
+        offer(1, 20_000, Priority.LOW);
+        for (int i = 0; i < 200; i++) {
+            send(Priority.HIGH, true);
+            offer(1, 50, Priority.LOW);
+        }
+        loop.advance(3000);
+        assertThat(served.get(Priority.HIGH)).isGreaterThan(110);
     }
 
     @Test
@@ -148,15 +183,10 @@ class GateTest {
                 new Message(HttpMethod.GET, "/", MultiMap.caseInsensitiveMultiMap(), Buffer.buffer(), null, Map.of());
         stage.call(new Call("id", get, context, priority, began + 5000, new Presence(), Permit.FREE, miss, new Trace()))
                 .subscribe()
-                .with(
-                        answer -> {
-                            served.merge(priority, 1, Integer::sum);
-                            answers.add(loop.millis());
-                        },
-                        failure -> {
-                            refusals += ((Refusal) failure).problem() == Problem.NO_HEADROOM ? 1 : 0;
-                            longestRefusal = Math.max(longestRefusal, loop.millis() - began);
-                        });
+                .with(answer -> served.merge(priority, 1, Integer::sum), failure -> {
+                    refusals += ((Refusal) failure).problem() == Problem.NO_HEADROOM ? 1 : 0;
+                    longestRefusal = Math.max(longestRefusal, loop.millis() - began);
+                });
     }
 
     private Uni<Answer> origin(Call call) {
@@ -164,8 +194,9 @@ class GateTest {
             Runnable write = () -> {
                 if (call.permit().spend()) {
                     writes.add(loop.millis());
+                    loop.schedule(backlogMillis, () -> arrivals.add(loop.millis()));
                     loop.schedule(
-                            originMillis,
+                            backlogMillis + originMillis,
                             () -> caller.complete(
                                     new Answer(200, null, call.message().headers(), Body.of(Buffer.buffer()))));
                 } else {
