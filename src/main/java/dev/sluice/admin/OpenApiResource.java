@@ -1,5 +1,6 @@
 package dev.sluice.admin;
 
+import dev.sluice.call.Bundled;
 import io.vertx.core.json.Json;
 import jakarta.ws.rs.DefaultValue;
 import jakarta.ws.rs.GET;
@@ -8,8 +9,6 @@ import jakarta.ws.rs.Path;
 import jakarta.ws.rs.QueryParam;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.Response;
-import java.nio.charset.StandardCharsets;
-import java.util.Objects;
 import org.yaml.snakeyaml.Yaml;
 
 /** Serves the admin API's description. Quarkus's extension would parse and render it at every start. */
@@ -20,7 +19,7 @@ public final class OpenApiResource {
     public Response describe(
             @QueryParam("format") @DefaultValue("") String format,
             @HeaderParam("Accept") @DefaultValue("") String accept) {
-        String yaml = new String(Objects.requireNonNull(Pages.read("/META-INF/openapi.yaml")), StandardCharsets.UTF_8);
+        String yaml = Bundled.text("/META-INF/openapi.yaml");
         if (format.isEmpty() ? accept.contains(MediaType.APPLICATION_JSON) : format.equalsIgnoreCase("json")) {
             return Response.ok(Json.encode(new Yaml().load(yaml)), MediaType.APPLICATION_JSON)
                     .build();

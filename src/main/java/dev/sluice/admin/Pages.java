@@ -1,14 +1,11 @@
 package dev.sluice.admin;
 
+import dev.sluice.call.Bundled;
 import jakarta.ws.rs.core.Response;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** The console's files, from the class path. They hold no data, so they need no sign-in. */
 final class Pages {
@@ -20,14 +17,14 @@ final class Pages {
             Map.of("html", "text/html", "css", "text/css", "js", "text/javascript", "svg", "image/svg+xml");
 
     // Read once, so that an event loop may ask for it.
-    private static final byte[] REFUSED_LINK = Objects.requireNonNull(read("/console/refused-link.html"));
+    private static final byte[] REFUSED_LINK = Objects.requireNonNull(Bundled.bytes("/console/refused-link.html"));
 
     private Pages() {}
 
     /** Blocks. */
     static Response file(String name) {
         Matcher known = NAME.matcher(name);
-        byte[] bytes = known.matches() ? read(LIBRARY.getOrDefault(name, "/console/" + name)) : null;
+        byte[] bytes = known.matches() ? Bundled.bytes(LIBRARY.getOrDefault(name, "/console/" + name)) : null;
         if (bytes == null) {
             throw AdminProblem.notFound("The console has no such file.");
         }
@@ -39,13 +36,5 @@ final class Pages {
                 .entity(REFUSED_LINK)
                 .type("text/html; charset=UTF-8")
                 .build();
-    }
-
-    static byte @Nullable [] read(String resource) {
-        try (InputStream in = Pages.class.getResourceAsStream(resource)) {
-            return in == null ? null : in.readAllBytes();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

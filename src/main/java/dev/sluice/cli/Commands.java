@@ -1,17 +1,13 @@
 package dev.sluice.cli;
 
+import dev.sluice.call.Bundled;
 import dev.sluice.policy.PolicyException;
 import dev.sluice.policy.PolicyReader;
-import java.io.IOException;
-import java.io.InputStream;
 import java.io.PrintStream;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 
 /** What the command line does without serving. */
 final class Commands {
@@ -65,7 +61,7 @@ final class Commands {
             out.print(HELP);
             return OK;
         } else if (args.equals(List.of("--version"))) {
-            out.println("sluice " + version());
+            out.println("sluice " + Bundled.text("/sluice-version.txt").strip());
             return OK;
         } else if (args.get(0).equals("check")) {
             return rest.isEmpty()
@@ -112,13 +108,5 @@ final class Commands {
         err.println("sluice: " + mistake);
         err.println("Run 'sluice --help' for the commands.");
         return REFUSED;
-    }
-
-    private static String version() {
-        try (InputStream in = Objects.requireNonNull(Commands.class.getResourceAsStream("/sluice-version.txt"))) {
-            return new String(in.readAllBytes(), StandardCharsets.UTF_8).strip();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

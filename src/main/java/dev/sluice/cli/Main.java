@@ -2,6 +2,7 @@ package dev.sluice.cli;
 
 import dev.sluice.demo.Demo;
 import dev.sluice.demo.DemoPolicy;
+import io.netty.buffer.PooledByteBufAllocator;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.IOException;
@@ -17,6 +18,7 @@ public final class Main {
         if (args.length > 0 && !demo) {
             System.exit(commands.run(List.of(args)));
         }
+        sizeBufferPool();
         Settings settings = new Settings();
         List<String> errors = settings.errors();
         errors.forEach(System.err::println);
@@ -29,6 +31,15 @@ public final class Main {
         } else {
             Quarkus.run();
         }
+    }
+
+    /**
+     * Netty's pool grows by 512 KiB: its own 4 MiB take long to clear at start-up, and Quarkus's 64 KiB would be
+     * allocated anew for each large read. Netty reads the property once, so that must happen before Quarkus sets it.
+     */
+    private static void sizeBufferPool() {
+        System.getProperties().putIfAbsent("io.netty.allocator.maxOrder", "6");
+        PooledByteBufAllocator.defaultMaxOrder();
     }
 
     private static void demo() {

@@ -69,7 +69,7 @@ public final class ProxyServer {
         ChannelFuture bound = bootstrap().bind(host, port).awaitUninterruptibly();
         if (bound.isSuccess()) {
             listener = bound.channel();
-            LOG.infof("Proxying on http://%s:%d", host, port);
+            LOG.info("Proxying on http://" + host + ":" + port);
         } else {
             LOG.errorf("Cannot listen on %s:%d (SLUICE_PROXY_HOST, SLUICE_PROXY_PORT): %s", host, port, bound.cause());
             Quarkus.asyncExit(1);

@@ -1,13 +1,10 @@
 package dev.sluice.redis;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import dev.sluice.call.Bundled;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
-import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -16,7 +13,9 @@ public record Script(String source, String sha) {
 
     /** Joins files under {@code lua/}, so that scripts can share their first parts. */
     public static Script load(String... names) {
-        return of(Stream.of(names).map(Script::read).collect(Collectors.joining("\n")));
+        return of(Stream.of(names)
+                .map(name -> Bundled.text("/lua/" + name + ".lua"))
+                .collect(Collectors.joining("\n")));
     }
 
     public static Script of(String source) {
@@ -25,14 +24,6 @@ public record Script(String source, String sha) {
             return new Script(source, HexFormat.of().formatHex(sha));
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException(e);
-        }
-    }
-
-    private static String read(String name) {
-        try (InputStream in = Script.class.getResourceAsStream("/lua/" + name + ".lua")) {
-            return new String(Objects.requireNonNull(in, name).readAllBytes(), StandardCharsets.UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
     }
 }
