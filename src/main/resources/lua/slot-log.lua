@@ -16,10 +16,13 @@ end
 
 function slots.open(key, keep, epoch)
   local packed = redis.call('ZRANGE', key, 0, 0)[1]
-  local log = {key = key, keep = keep, packed = packed, added = {}}
   local head = packed and cmsgpack.unpack(packed) or {epoch, now, 0, 0, 0, 0, 0, 0, {}, {}}
-  log.epoch, log.born, log.total, log.settled, log.last, log.appends, log.expires, log.next_at, log.pending, log.marks =
-    unpack(head)
+  -- One constructor, because a table that grows field by field is rehashed several times.
+  local log = {
+    key = key, keep = keep, packed = packed, added = {}, waiting = 0, changed = false, trim = false,
+    epoch = head[1], born = head[2], total = head[3], settled = head[4], last = head[5], appends = head[6],
+    expires = head[7], next_at = head[8], pending = head[9], marks = head[10],
+  }
   if log.epoch ~= epoch then
     -- Copies of the log as it was in that epoch need add only what it had not yet seen.
     log.marks[log.epoch .. ':' .. whole(log.born)] = {log.total, now}
@@ -59,9 +62,13 @@ function slots.settle(log, settles)
       end
     end
   end
-  log.waiting = 0
-  for j = 2, #pending, 2 do
+  -- Stamps with no slots left are dropped at once: every later request would unpack and pack them.
+  for j = #pending, 2, -2 do
     log.waiting = log.waiting + pending[j]
+    if pending[j] == 0 then
+      table.remove(pending, j)
+      table.remove(pending, j - 1)
+    end
   end
 end
 
