@@ -82,8 +82,9 @@ class LimitsIT {
 
         assertThat(Http.tally(replies)).isEqualTo(Map.of("200", 20L, "429 rate-limited not-sent", 40L));
         assertThat(PARTNER.calls("/refusal")).hasSize(20);
+        // A slot whose answer Redis has yet to hear of may count from 1.5 s on: the permit's 950 ms and the margin.
         assertThat(Integer.parseInt(ONE.get("/refusal/x").header("Retry-After")))
-                .isBetween(540, 601);
+                .isBetween(540, 602);
         Await.until(
                 "both show the use",
                 () -> BOTH.stream()
