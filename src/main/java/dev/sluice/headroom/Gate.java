@@ -64,7 +64,6 @@ final class Gate {
         }
 
         private void end(long arrived, long now) {
-            inFlight--;
             if (written) {
                 window.ended(arrived, now);
             } else {
@@ -80,7 +79,6 @@ final class Gate {
     private final Window window = new Window();
     private final Map<Priority, Queue<Waiter>> queues = new EnumMap<>(Priority.class);
     private int waiting;
-    private int inFlight;
     private long arrivals;
     private long spent;
     private long refused;
@@ -130,7 +128,7 @@ final class Gate {
     }
 
     synchronized Use use() {
-        return new Use(window.used(loop.millis()), waiting, inFlight, spent, refused);
+        return new Use(window.used(loop.millis()), waiting, window.inFlight(), spent, refused);
     }
 
     private synchronized void tick() {
@@ -165,7 +163,6 @@ final class Gate {
 
     private Pass admit(long now) {
         window.reserve(now);
-        inFlight++;
         return new Pass();
     }
 }

@@ -88,6 +88,10 @@ final class Window {
         return travelling + arrivals.size();
     }
 
+    int inFlight() {
+        return reserved + travelling;
+    }
+
     long size() {
         return rate <= 0 ? 0 : Math.max(1, (long) rate);
     }

@@ -95,7 +95,7 @@ final class SlotLog {
     void settle(Ledger.Settle settle, long now) {
         long count = Math.min(pending.getOrDefault(settle.stamp(), 0L), settle.count());
         if (count > 0) {
-            pending.merge(settle.stamp(), -count, Long::sum);
+            pending.computeIfPresent(settle.stamp(), (stamp, left) -> left == count ? null : left - count);
             waiting -= count;
             if (settle.age() != Ledger.Settle.REFUND) {
                 append(now + 1 - settle.age(), count);

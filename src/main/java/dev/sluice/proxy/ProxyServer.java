@@ -69,6 +69,7 @@ public final class ProxyServer {
         ChannelFuture bound = bootstrap().bind(host, port).awaitUninterruptibly();
         if (bound.isSuccess()) {
             listener = bound.channel();
+            // Not infof: formatting a number loads a locale, which costs the binary 3 ms of its start.
             LOG.info("Proxying on http://" + host + ":" + port);
         } else {
             LOG.errorf("Cannot listen on %s:%d (SLUICE_PROXY_HOST, SLUICE_PROXY_PORT): %s", host, port, bound.cause());
