@@ -30,6 +30,9 @@ public final class Paths {
     }
 
     static boolean hasDotSegment(String rawPath) {
+        if (rawPath.indexOf('.') < 0 && rawPath.indexOf('%') < 0) {
+            return false;
+        }
         for (String segment : split(withEscapedSlashesAsSlashes(rawPath))) {
             String folded = segment.startsWith(".") ? fold(segment) : "";
             if (folded.equals(".") || folded.equals("..")) {

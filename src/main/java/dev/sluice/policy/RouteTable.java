@@ -4,6 +4,7 @@ import dev.sluice.call.Problem;
 import dev.sluice.call.Refusal;
 import io.vertx.core.http.HttpMethod;
 import java.nio.charset.StandardCharsets;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -88,6 +89,6 @@ public final class RouteTable {
                 variables.put(name, Escapes.text(segments.get(i), StandardCharsets.UTF_8));
             }
         }
-        return new Found(route, Map.copyOf(variables));
+        return new Found(route, Collections.unmodifiableMap(variables));
     }
 }
