@@ -14,8 +14,19 @@ local function whole(number)
   return string.format('%d', number)
 end
 
+local function append(log, stamp, count)
+  if count > 0 and stamp > log.last then
+    local added = log.added
+    added[#added + 1], added[#added + 2] = whole(stamp), whole(log.settled)
+    log.last, log.appends = stamp, log.appends + 1
+    log.trim = log.trim or log.appends % TRIM_EVERY == 0
+  end
+  log.settled, log.changed = log.settled + count, true
+end
+
+-- Reads a log, and settles the pending slots whose stamp has passed.
 function slots.open(key, keep, epoch)
-  local packed = redis.call('ZRANGE', key, 0, 0)[1]
+  local packed = redis.call('ZRANGE', key, '0', '0')[1]
   local head = packed and cmsgpack.unpack(packed) or {epoch, now, 0, 0, 0, 0, 0, 0, {}, {}}
   -- One constructor, because a table that grows field by field is rehashed several times.
   local log = {
@@ -28,46 +39,33 @@ function slots.open(key, keep, epoch)
     log.marks[log.epoch .. ':' .. whole(log.born)] = {log.total, now}
     log.epoch, log.born, log.changed = epoch, now, true
   end
+  local pending = log.pending
+  while pending[1] and pending[1] <= now do
+    append(log, pending[1], pending[2])
+    table.remove(pending, 2)
+    table.remove(pending, 1)
+  end
+  for i = 2, #pending, 2 do
+    log.waiting = log.waiting + pending[i]
+  end
   return log
 end
 
-local function append(log, stamp, count)
-  if stamp > log.last then
-    local added = log.added
-    added[#added + 1], added[#added + 2] = whole(stamp), whole(log.settled)
-    log.last, log.appends = stamp, log.appends + 1
-    log.trim = log.trim or log.appends % TRIM_EVERY == 0
-  end
-  log.settled, log.changed = log.settled + count, true
-end
-
--- Settles the pending slots whose stamp has passed, then those of `settles`: stamp, count, and the age of the
--- answer, or -1 for a refund.
-function slots.settle(log, settles)
+-- Ends `count` of the slots pending under `stamp`: their answer came `age` ago, or that is -1 and they are refunded.
+function slots.settle(log, stamp, count, age)
   local pending = log.pending
-  while pending[1] and pending[1] <= now do
-    local stamp, count = table.remove(pending, 1), table.remove(pending, 1)
-    if count > 0 then
-      append(log, stamp, count)
-    end
-  end
-  for i = 1, #settles, 3 do
-    for j = 1, #pending, 2 do
-      if pending[j] == settles[i] and pending[j + 1] > 0 then
-        local count = math.min(pending[j + 1], settles[i + 1])
-        pending[j + 1], log.changed = pending[j + 1] - count, true
-        if settles[i + 2] >= 0 then
-          append(log, now + 1 - settles[i + 2], count)
-        end
+  for i = 1, #pending, 2 do
+    if pending[i] == stamp then
+      count = math.min(count, pending[i + 1])
+      pending[i + 1], log.waiting, log.changed = pending[i + 1] - count, log.waiting - count, true
+      if age >= 0 then
+        append(log, now + 1 - age, count)
       end
-    end
-  end
-  -- Stamps with no slots left are dropped at once: every later request would unpack and pack them.
-  for j = #pending, 2, -2 do
-    log.waiting = log.waiting + pending[j]
-    if pending[j] == 0 then
-      table.remove(pending, j)
-      table.remove(pending, j - 1)
+      if pending[i + 1] == 0 then
+        table.remove(pending, i + 1)
+        table.remove(pending, i)
+      end
+      return
     end
   end
 end

@@ -12,7 +12,6 @@ end
 for i, history in ipairs(histories) do
   local keep, source, total, newest = unpack(history)
   local log = slots.open(KEYS[i + 1], keep, epoch)
-  slots.settle(log, {})
   local missing, past = total - (log.marks[source] or {0})[1], {}
   if missing > 0 then
     log.marks[source], log.changed = {total, now}, true

@@ -1,15 +1,15 @@
 package dev.sluice.limit;
 
-import dev.sluice.limit.Ledger.Span;
 import dev.sluice.redis.Keys;
 import dev.sluice.redis.Link;
 import dev.sluice.redis.Script;
 import dev.sluice.redis.Unsettled;
 import dev.sluice.seat.RedisSeatStore;
 import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonArray;
-import io.vertx.redis.client.Request;
-import io.vertx.redis.client.Response;
+import java.nio.ByteBuffer;
+import java.nio.DoubleBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -17,6 +17,8 @@ import java.util.List;
 final class RedisLedger implements Ledger {
     private static final Script GRANT = Script.load("seat-clock", "slot-log", "slot-grant");
     private static final Script MERGE = Script.load("seat-clock", "slot-log", "slot-merge");
+    private static final Places NO_PLACES = new Places("", 0, 0, 0);
+    private static final int USUAL_REQUEST = 256;
 
     private final Link link;
     private final String seats;
@@ -33,22 +35,14 @@ final class RedisLedger implements Ledger {
     @Override
     public Future<Reply> grant(Request request) {
         List<String> keys = new ArrayList<>(List.of(seats, places));
-        JsonArray wanted = new JsonArray();
-        for (Log log : request.logs()) {
-            keys.add(logs + log.key());
-            wanted.add(write(log));
-        }
-        JsonArray asks = new JsonArray();
-        request.asks().forEach(ask -> asks.add(List.of(ask.cost(), ask.count(), ask.high(), ask.logs())));
-        Places held = request.places();
-        JsonArray argument = JsonArray.of(
-                request.epoch(),
-                Long.toString(request.version()),
-                request.slack(),
-                held == null ? List.of() : List.of(held.owner(), held.most(), held.held(), held.holdFor()),
-                wanted,
-                asks);
-        return link.eval(GRANT, keys, List.of(argument.encode())).map(RedisLedger::read);
+        request.logs().forEach(log -> keys.add(logs + log.key()));
+        Places held = request.places() == null ? NO_PLACES : request.places();
+        Buffer numbers = Buffer.buffer(USUAL_REQUEST);
+        write(numbers, request.slack(), request.asks().size(), held.most(), held.held(), held.holdFor());
+        request.logs().forEach(log -> write(numbers, log));
+        request.asks().forEach(ask -> write(numbers, ask));
+        return link.eval(GRANT, keys, List.of(request.epoch(), request.version(), held.owner(), numbers))
+                .map(reply -> read(ByteBuffer.wrap(reply.toBytes()).asDoubleBuffer(), request));
     }
 
     @Override
@@ -71,42 +65,53 @@ final class RedisLedger implements Ledger {
         return true;
     }
 
-    private static JsonArray write(Log log) {
-        JsonArray spans = new JsonArray();
-        for (Span span : log.spans()) {
-            spans.add(List.of(span.window(), span.since(), span.until(), span.allowed(), span.allowedOthers()));
+    private static void write(Buffer out, Log log) {
+        write(
+                out,
+                log.keep(),
+                log.spreadMicros(),
+                log.settles().size(),
+                log.spans().size());
+        for (Settle settle : log.settles()) {
+            write(out, settle.stamp(), settle.count(), settle.age());
         }
-        JsonArray settles = new JsonArray();
-        log.settles()
-                .forEach(settle ->
-                        settles.add(settle.stamp()).add(settle.count()).add(settle.age()));
-        return JsonArray.of(log.keep(), log.spreadMicros(), spans, settles);
+        for (Span span : log.spans()) {
+            write(out, span.window(), span.since(), span.until(), span.allowed(), span.allowedOthers());
+        }
     }
 
-    private static Reply read(Response response) {
-        if (response.size() == 0) {
+    private static void write(Buffer out, Ask ask) {
+        write(out, ask.cost(), ask.count(), ask.high() ? 1 : 0, ask.logs().size());
+        ask.logs().forEach(index -> write(out, index));
+    }
+
+    private static void write(Buffer out, long... numbers) {
+        for (long number : numbers) {
+            out.appendDouble((double) number);
+        }
+    }
+
+    private static Reply read(DoubleBuffer in, Request request) {
+        if (!in.hasRemaining()) {
             throw new Unsettled();
         }
+        long stamp = (long) in.get();
         List<Grant> grants = new ArrayList<>();
-        for (Response grant : response.get(1)) {
-            grants.add(new Grant(
-                    grant.get(0).toInteger(),
-                    grant.get(1).toInteger(),
-                    grant.get(2).toInteger(),
-                    grant.get(3).toLong(),
-                    grant.get(4).toLong()));
+        for (int i = 0; i < request.asks().size(); i++) {
+            grants.add(new Grant((int) in.get(), (int) in.get(), (int) in.get(), (long) in.get(), (long) in.get()));
         }
         List<Reading> readings = new ArrayList<>();
-        for (Response reading : response.get(2)) {
-            readings.add(new Reading(reading.get(0).toLong(), reading.get(1).toLong(), numbers(reading, 2)));
+        for (Log log : request.logs()) {
+            readings.add(new Reading(
+                    (long) in.get(), (long) in.get(), read(in, log.spans().size())));
         }
-        return new Reply(response.get(0).toLong(), grants, readings, numbers(response.get(3), 0));
+        return new Reply(stamp, grants, readings, read(in, in.remaining()));
     }
 
-    private static List<Long> numbers(Response array, int from) {
-        List<Long> numbers = new ArrayList<>();
-        for (int i = from; i < array.size(); i++) {
-            numbers.add(array.get(i).toLong());
+    private static List<Long> read(DoubleBuffer in, int count) {
+        List<Long> numbers = new ArrayList<>(count);
+        for (int i = 0; i < count; i++) {
+            numbers.add((long) in.get());
         }
         return numbers;
     }

@@ -69,6 +69,30 @@ class RedisLedgerTest extends LedgerContract {
     }
 
     @Test
+    void listsTheCallsInFlightAtOtherReplicasAfterTheReadings() {
+        holding("one", 2);
+        holding("two", 3);
+
+        Ledger.Reply reply = holding("three", 1);
+
+        assertThat(reply.otherPlaces()).containsExactlyInAnyOrder(2L, 3L);
+        assertThat(reply.readings()).containsExactly(new Ledger.Reading(now, 0, List.of(0L, 0L)));
+    }
+
+    @Test
+    void passesOverEmptiedStampsThatTheFirstReleaseKept() {
+        String head = "cmsgpack.pack({'e1', %d, 9, 0, 0, 0, %d, 0, {%d, 0, %d, 0, %d, 3}, {}})"
+                .formatted(now - 9000, now + 70_000, now - 50, now + 300, now + 400);
+        REDIS.cli("eval", "return redis.call('ZADD', KEYS[1], -1, " + head + ")", "1", LOG);
+        List<Settle> settles = List.of(new Settle(now + 300, 2, 0), new Settle(now + 400, 1, Settle.REFUND));
+
+        Ledger.Reply reply = take(new Log("a", 60_000, 0, List.of(sliding(1000, 5)), settles), 9);
+
+        assertThat(reply.grants().get(0).count()).isEqualTo(3);
+        assertThat(REDIS.cli("zcard", LOG)).isEqualTo("1");
+    }
+
+    @Test
     void opensALogAsTheFirstReleaseStoredIt() {
         String head = "cmsgpack.pack({'e1', %d, 10, 7, %d, 2, %d, 0, {%d, 3}, {}})"
                 .formatted(now - 9000, now - 500, now + 70_000, now + 400);
@@ -105,6 +129,12 @@ class RedisLedgerTest extends LedgerContract {
             assertThat(real).as("step %d", step).isEqualTo(expected);
             stamp = random.nextInt(4) == 0 ? stamp : real.stamp();
         }
+    }
+
+    private Ledger.Reply holding(String owner, long calls) {
+        var places = new Ledger.Places(owner, 9, calls, 5000);
+        List<Log> logs = List.of(log("a", sliding(1000, 5), sliding(5000, 9)));
+        return Await.result(ledger.grant(new Ledger.Request(EPOCH, 1, SLACK, places, logs, List.of())));
     }
 
     private Ledger.Request anyRequest(Random random, long stamp) {
