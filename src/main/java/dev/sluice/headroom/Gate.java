@@ -44,6 +44,10 @@ final class Gate {
             }
         }
 
+        boolean written() {
+            return written;
+        }
+
         boolean lapsed() {
             return lapsed;
         }

@@ -61,8 +61,15 @@ final class GateStage implements Stage {
 
     /** A miss is in flight until its answer's head: by then the database is done, however slowly the caller reads. */
     private void send(Call call, Gate.Pass pass, UniEmitter<? super Answer> caller) {
+        Call miss = call.detached().needing(pass);
+        // Hanging up takes no call out of the origin's backlog, so a written one runs on to its answer.
+        call.presence().onGone(() -> {
+            if (!pass.written()) {
+                miss.presence().leave();
+            }
+        });
         Uni.createFrom()
-                .deferred(() -> next.call(call.needing(pass)))
+                .deferred(() -> next.call(miss))
                 .subscribe()
                 .with(
                         answer -> {

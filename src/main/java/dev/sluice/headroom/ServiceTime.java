@@ -9,15 +9,15 @@ final class ServiceTime {
     private static final long PERIOD_MILLIS = 5000;
 
     private long periodEnds = Long.MIN_VALUE;
-    // Both begin at zero: the first period's answers may all be late.
     private long current;
+    /** Zero after a period without answers, since those of the present one may all be late. */
     private long previous;
 
     /** The least time, now that an answer has taken {@code millis}. */
     long least(long millis, long now) {
         if (now >= periodEnds) {
+            previous = now < periodEnds + PERIOD_MILLIS ? current : 0;
             periodEnds = now + PERIOD_MILLIS;
-            previous = current;
             current = millis;
         }
         current = Math.min(current, millis);

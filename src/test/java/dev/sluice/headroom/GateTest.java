@@ -39,6 +39,7 @@ class GateTest {
     private long queueMillis;
     private long backlogMillis;
     private long originMillis = 5;
+    private long patienceMillis;
     private long longestRefusal;
     private int refusals;
     private final Gate gate = new Gate(loop, () -> share);
@@ -113,6 +114,37 @@ class GateTest {
         assertThat(busiest(arrivals, 1000)).isBetween(90, 100);
     }
 
+    @Test
+    void aLateAnswerOfLongAgoDoesNotExcuseAStall() {
+        backlogMillis = 3000;
+        offer(1, 1, Priority.NORMAL);
+        loop.advance(3_600_000);
+        for (int t = 0; t < 6000; t++) {
+            backlogMillis = Math.max(0, 3000 - t);
+            offer(1, 1, Priority.NORMAL);
+        }
+        assertThat(busiest(arrivals, 1000)).isEqualTo(100);
+    }
+
+    @Test
+    void callersWhoHangUpOnAStalledOriginMakeNoRoom() {
+        patienceMillis = 500;
+        for (int t = 0; t < 10_000; t++) {
+            backlogMillis = Math.max(0, 8000 - t);
+            offer(1, 1, Priority.NORMAL);
+        }
+        assertThat(busiest(arrivals, 1000)).isEqualTo(100);
+    }
+
+    @Test
+    void aCallerWhoHangsUpBeforeTheWriteSpendsNothing() {
+        patienceMillis = 50;
+        queueMillis = 100;
+        offer(10, 1, Priority.NORMAL);
+        loop.advance(200);
+        assertThat(gate.use()).isEqualTo(new Gate.Use(0, 0, 0, 0, 0));
+    }
+
     @ParameterizedTest
     @ValueSource(longs = {100, 500, 950})
     void anOriginThatIsMerelySlowGetsTheWholeShare(long service) {
@@ -181,7 +213,11 @@ class GateTest {
         long began = loop.millis();
         Message get =
                 new Message(HttpMethod.GET, "/", MultiMap.caseInsensitiveMultiMap(), Buffer.buffer(), null, Map.of());
-        stage.call(new Call("id", get, context, priority, began + 5000, new Presence(), Permit.FREE, miss, new Trace()))
+        Presence presence = new Presence();
+        if (patienceMillis > 0) {
+            loop.schedule(patienceMillis, presence::leave);
+        }
+        stage.call(new Call("id", get, context, priority, began + 5000, presence, Permit.FREE, miss, new Trace()))
                 .subscribe()
                 .with(answer -> served.merge(priority, 1, Integer::sum), failure -> {
                     refusals += ((Refusal) failure).problem() == Problem.NO_HEADROOM ? 1 : 0;
@@ -192,7 +228,10 @@ class GateTest {
     private Uni<Answer> origin(Call call) {
         return Uni.createFrom().emitter(caller -> {
             Runnable write = () -> {
-                if (call.permit().spend()) {
+                if (call.presence().gone()) {
+                    caller.fail(Refusal.callerLeft());
+                } else if (call.permit().spend()) {
+                    call.presence().onGone(() -> caller.fail(Refusal.callerLeft()));
                     writes.add(loop.millis());
                     loop.schedule(backlogMillis, () -> arrivals.add(loop.millis()));
                     loop.schedule(
