@@ -75,12 +75,16 @@ final class Deployment implements AutoCloseable {
                 cli(made.nodes.get(i), "cluster", "meet", "127.0.0.1", "" + made.tlsPorts.get(earlier));
             }
         }
+        // Pairing nodes that are still strangers is answered with an error, which errors() would lay on Sluice.
+        List<String> ids =
+                made.nodes.stream().map(node -> cli(node, "cluster", "myid")).toList();
+        Await.until(
+                "the nodes know each other",
+                () -> made.nodes.stream()
+                        .map(node -> cli(node, "cluster", "nodes"))
+                        .allMatch(known -> ids.stream().allMatch(known::contains)));
         for (int i = 3; i < 6; i++) {
-            RedisServer replica = made.nodes.get(i);
-            String primary = cli(made.nodes.get(i - 3), "cluster", "myid");
-            Await.until(
-                    "a replica knows its primary",
-                    () -> cli(replica, "cluster", "replicate", primary).equals("OK"));
+            cli(made.nodes.get(i), "cluster", "replicate", ids.get(i - 3));
         }
         Await.until(
                 "the Cluster is whole",
