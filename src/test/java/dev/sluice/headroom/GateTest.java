@@ -119,20 +119,14 @@ class GateTest {
         backlogMillis = 3000;
         offer(1, 1, Priority.NORMAL);
         loop.advance(3_600_000);
-        for (int t = 0; t < 6000; t++) {
-            backlogMillis = Math.max(0, 3000 - t);
-            offer(1, 1, Priority.NORMAL);
-        }
+        offerThroughAStall(3000, 6000);
         assertThat(busiest(arrivals, 1000)).isEqualTo(100);
     }
 
     @Test
     void callersWhoHangUpOnAStalledOriginMakeNoRoom() {
         patienceMillis = 500;
-        for (int t = 0; t < 10_000; t++) {
-            backlogMillis = Math.max(0, 8000 - t);
-            offer(1, 1, Priority.NORMAL);
-        }
+        offerThroughAStall(8000, 10_000);
         assertThat(busiest(arrivals, 1000)).isEqualTo(100);
     }
 
@@ -206,6 +200,14 @@ class GateTest {
                 send(priority, true);
             }
             loop.advance(1);
+        }
+    }
+
+    /** The origin takes nothing for the first {@code stall} of the {@code millis}, and then all at once. */
+    private void offerThroughAStall(int stall, int millis) {
+        for (int t = 0; t < millis; t++) {
+            backlogMillis = Math.max(0, stall - t);
+            offer(1, 1, Priority.NORMAL);
         }
     }
 
