@@ -16,6 +16,10 @@ upstreams:
     timeout: 3s
     max-wait: 250ms
     unmatched: refuse
+    # One caller's 429 holds up no other caller.
+    pause-on:
+      - status: 429
+        per: caller
     headroom:
       capacity: 2000/s
       # Or state it, as in "load: 850/s".

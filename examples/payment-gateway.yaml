@@ -16,6 +16,7 @@ upstreams:
     headers:
       # The services never hold the partner's key. The file is read again when it changes.
       Authorization: Basic ${file:secrets/pg}
+    rewrite-links: true
     limits:
       - 50/s
       - 1000/min
@@ -29,6 +30,10 @@ upstreams:
       - status: 403
         body: IP_BLOCKED
         for: 30min
+      # A 429 about one merchant holds up no other.
+      - status: 429
+        body: MERCHANT_LIMIT
+        per: header:Merchant-Id
     routes:
       - match: POST /v1/payments/**
         priority: high

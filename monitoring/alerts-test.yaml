@@ -32,7 +32,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, job: sluice, upstream: pg}
             exp_annotations:
-              summary: A keyed call to pg needs reconciling.
+              summary: A keyed call to pg waits for an operator.
               runbook_url: docs/runbook.md#sluiceunknownoutcome
   - name: SluiceUnknownOutcome is quiet (the caller's retry settles it)
     interval: 1m
@@ -243,7 +243,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: sluice}
             exp_annotations:
-              summary: The state Redis holds payment records, and may evict them or has no AOF.
+              summary: The state Redis holds payment records, and may evict them or lose them in a restart.
               runbook_url: docs/runbook.md#sluiceredisunsafe
   - name: SluiceRedisUnsafe is quiet (no route is keyed)
     interval: 1m
@@ -270,6 +270,44 @@ tests:
       - {series: 'sluice_state_losses_total{job="sluice"}', values: 0 1x30}
     alert_rule_test:
       - {alertname: SluiceStateLost, eval_time: 20m, exp_alerts: []}
+
+  - name: SluicePostgresAway fires
+    interval: 1m
+    input_series:
+      - {series: 'sluice_postgres_up{job="sluice"}', values: 1 0x30}
+    alert_rule_test:
+      - alertname: SluicePostgresAway
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: sluice}
+            exp_annotations:
+              summary: A replica cannot use PostgreSQL, and refuses keyed calls.
+              runbook_url: docs/runbook.md#sluicepostgresaway
+  - name: SluicePostgresAway is quiet (a short restart)
+    interval: 1m
+    input_series:
+      - {series: 'sluice_postgres_up{job="sluice"}', values: 1x19 0 1x10}
+    alert_rule_test:
+      - {alertname: SluicePostgresAway, eval_time: 20m, exp_alerts: []}
+
+  - name: SluiceCannotDecrypt fires
+    interval: 1m
+    input_series:
+      - {series: 'sluice_decryption_failures_total{job="sluice"}', values: 0+5x30}
+    alert_rule_test:
+      - alertname: SluiceCannotDecrypt
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: sluice}
+            exp_annotations:
+              summary: A replica lacks the secret key of stored records.
+              runbook_url: docs/runbook.md#sluicecannotdecrypt
+  - name: SluiceCannotDecrypt is quiet (a short rollout)
+    interval: 1m
+    input_series:
+      - {series: 'sluice_decryption_failures_total{job="sluice"}', values: 0x15 5 9x15}
+    alert_rule_test:
+      - {alertname: SluiceCannotDecrypt, eval_time: 20m, exp_alerts: []}
 
   - name: SluiceRecordsForgotten fires
     interval: 1m
@@ -375,6 +413,25 @@ tests:
     alert_rule_test:
       - {alertname: SluiceRefreshesFailing, eval_time: 20m, exp_alerts: []}
 
+  - name: SluicePartnerFailing fires
+    interval: 1m
+    input_series:
+      - {series: 'sluice_diagnosis{job="sluice", upstream="pg", code="partner-failing", severity="critical"}', values: 1x30}
+    alert_rule_test:
+      - alertname: SluicePartnerFailing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: sluice, upstream: pg}
+            exp_annotations:
+              summary: pg keeps failing its calls.
+              runbook_url: docs/runbook.md#sluicepartnerfailing
+  - name: SluicePartnerFailing is quiet (only some calls fail)
+    interval: 1m
+    input_series:
+      - {series: 'sluice_diagnosis{job="sluice", upstream="pg", code="partner-failing", severity="warning"}', values: 1x30}
+    alert_rule_test:
+      - {alertname: SluicePartnerFailing, eval_time: 20m, exp_alerts: []}
+
   - name: SluicePolicyRejected fires
     interval: 1m
     input_series:
@@ -394,3 +451,30 @@ tests:
       - {series: 'sluice_config_valid{job="sluice"}', values: 1x17 0 1x10}
     alert_rule_test:
       - {alertname: SluicePolicyRejected, eval_time: 20m, exp_alerts: []}
+
+  # The clock starts at 0, so 1123200 is in 13 days and 1296000 in 15.
+  - name: SluiceCertificateExpiring fires
+    interval: 1m
+    input_series:
+      - {series: 'sluice_certificate_expiry_timestamp_seconds{job="sluice", instance="a", upstream="pg"}', values: 1123200x30}
+      - {series: 'sluice_certificate_expiry_timestamp_seconds{job="sluice", instance="b", upstream="pg"}', values: 1296000x30}
+      - {series: 'sluice_certificate_expiry_timestamp_seconds{job="sluice", instance="a"}', values: 60x30}
+    alert_rule_test:
+      - alertname: SluiceCertificateExpiring
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: sluice, upstream: pg}
+            exp_annotations:
+              summary: The client certificate of pg expires within 14 days, or has expired.
+              runbook_url: docs/runbook.md#sluicecertificateexpiring
+          - exp_labels: {severity: warning, job: sluice}
+            exp_annotations:
+              summary: The top-level tls certificate expires within 14 days, or has expired.
+              runbook_url: docs/runbook.md#sluicecertificateexpiring
+  - name: SluiceCertificateExpiring is quiet (one has 15 days left, and one was renewed)
+    interval: 1m
+    input_series:
+      - {series: 'sluice_certificate_expiry_timestamp_seconds{job="sluice", upstream="pg"}', values: 1296000x30}
+      - {series: 'sluice_certificate_expiry_timestamp_seconds{job="sluice"}', values: 1123200x15 7776000x15}
+    alert_rule_test:
+      - {alertname: SluiceCertificateExpiring, eval_time: 20m, exp_alerts: []}

@@ -15,7 +15,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: A keyed call to {{ $labels.upstream }} needs reconciling.
+          summary: A keyed call to {{ $labels.upstream }} waits for an operator.
           runbook_url: docs/runbook.md#sluiceunknownoutcome
 
       - alert: SluiceLimitNearlyUsed
@@ -49,6 +49,14 @@ groups:
           summary: "{{ $labels.upstream }} is paused."
           runbook_url: docs/runbook.md#sluiceupstreampaused
 
+      - alert: SluicePartnerFailing
+        expr: max by (job, upstream) (sluice_diagnosis{code="partner-failing", severity="critical"}) == 1
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.upstream }} keeps failing its calls."
+          runbook_url: docs/runbook.md#sluicepartnerfailing
+
       - alert: SluiceBreakerOpen
         expr: |
           count by (job, upstream, route) (increase(sluice_breaker_openings_total[2m]) > 0 or sluice_breaker_state == 1)
@@ -57,6 +65,16 @@ groups:
         annotations:
           summary: "{{ $labels.upstream }} keeps failing, and its breaker is open."
           runbook_url: docs/runbook.md#sluicebreakeropen
+
+      - alert: SluiceCertificateExpiring
+        expr: min by (job, upstream) (sluice_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ with $labels.upstream }}The client certificate of {{ . }}{{ else }}The top-level tls certificate{{ end }}
+            expires within 14 days, or has expired.
+          runbook_url: docs/runbook.md#sluicecertificateexpiring
 
       - alert: SluiceRedisAway
         expr: min by (job) (sluice_redis_up{redis="state"}) == 0
@@ -105,7 +123,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The state Redis holds payment records, and may evict them or has no AOF.
+          summary: The state Redis holds payment records, and may evict them or lose them in a restart.
           runbook_url: docs/runbook.md#sluiceredisunsafe
 
       - alert: SluiceStateLost
@@ -114,6 +132,22 @@ groups:
         annotations:
           summary: Redis lost state, and the replicas wrote back what they remembered.
           runbook_url: docs/runbook.md#sluicestatelost
+
+      - alert: SluicePostgresAway
+        expr: min by (job) (sluice_postgres_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A replica cannot use PostgreSQL, and refuses keyed calls.
+          runbook_url: docs/runbook.md#sluicepostgresaway
+
+      - alert: SluiceCannotDecrypt
+        expr: max by (job) (increase(sluice_decryption_failures_total[5m])) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: A replica lacks the secret key of stored records.
+          runbook_url: docs/runbook.md#sluicecannotdecrypt
 
       - alert: SluiceRecordsForgotten
         expr: max by (job) (increase(sluice_records_forgotten_total[10m])) > 0

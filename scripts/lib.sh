@@ -16,10 +16,10 @@ die() {
 
 have() { command -v "$1" >/dev/null; }
 
-# Debian keeps PostgreSQL's server programs off the PATH.
+# Debian keeps PostgreSQL's server programs, and nginx, off a user's PATH.
 find_tools() {
   local folder
-  for folder in "$TOOLS"/conda/*/bin "$TOOLS"/node_modules/.bin /usr/lib/postgresql/*/bin; do
+  for folder in "$TOOLS"/conda/*/bin "$TOOLS"/node_modules/.bin /usr/lib/postgresql/*/bin /usr/sbin; do
     if [[ -d $folder && :$PATH: != *:$folder:* ]]; then PATH=$PATH:$folder; fi
   done
 }

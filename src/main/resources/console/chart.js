@@ -1,5 +1,6 @@
-import { h, muted, patch } from './dom.js';
+import { h, patch } from './dom.js';
 import { clock, compact, count } from './format.js';
+import { muted } from './widgets.js';
 
 const FONT = '11px Inter, system-ui, sans-serif';
 const SHORTEST = 60;
@@ -11,7 +12,7 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
  * A chart over time, with a legend that gives each line's latest value, or the one under the pointer.
  *
  * A line is `{label, hue, values}`, and may have a `format`, be `dashed` or `filled`, use the `right` axis, or be a
- * `band` that shades the seconds in which it is 1.
+ * `band` that shades the seconds in which it is 1. A value of null is unknown, and leaves a gap.
  */
 class Chart {
   #caption = h('figcaption');
@@ -56,8 +57,8 @@ class Chart {
   #explain(index) {
     const { lines, empty } = this.#spec;
     const items = lines.map(({ label, hue, values, band, format = count }) => {
-      const value = (index == null ? values.at(-1) : values[index]) ?? 0;
-      return h('li', { class: hue }, label, !band && [' ', h('b', null, format(value))]);
+      const value = index == null ? values.at(-1) : values[index];
+      return h('li', { class: hue }, label, !band && [' ', h('b', null, value == null ? '–' : format(value))]);
     });
     patch(this.#legend, items.length > 0 ? items : h('li', { class: 'grey' }, empty));
   }

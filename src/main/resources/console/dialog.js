@@ -1,42 +1,64 @@
-import { Problem } from './api.js';
-import { byId, h } from './dom.js';
+// The one modal dialog. The browser keeps the focus inside it, closes it on Escape, and gives the focus back.
+import { Problem, reason } from './api.js';
+import { byId, fieldsOf, h, patch } from './dom.js';
 
 const dialog = byId('dialog');
 const form = dialog.querySelector('form');
-let fading;
+const [cancel, confirm, error] = ['cancel', 'confirm', 'error'].map((part) => byId(`dialog-${part}`));
 
-byId('dialog-cancel').addEventListener('click', () => dialog.close());
+cancel.addEventListener('click', () => dialog.close());
+dialog.addEventListener('cancel', (event) => cancel.disabled && event.preventDefault());
+dialog.addEventListener('close', () => {
+  // The button that opened it may be gone or disabled by now.
+  if (!byId('console').contains(document.activeElement)) byId('console').focus({ preventScroll: true });
+});
 
 /**
- * Asks before `act` is given the form's fields. The dialog stays open while that fails; the text that it returns is
- * shown once it has succeeded. The focus starts on the first field or on Cancel, never on the deed.
+ * Asks before `act` is given the form's fields, and then shows what `act` returns, as `tell` does. The focus starts on
+ * the first field or on Cancel, never on the action. `check` may give a reason not to act, and `preview` a sentence
+ * that follows the fields as they are typed.
  */
-export function confirmFirst({ title, body, verb, act }) {
-  const [error, confirm] = [byId('dialog-error'), byId('dialog-confirm')];
-  byId('dialog-title').textContent = title;
-  byId('dialog-body').replaceChildren(...body.map((part) => (part instanceof Node ? part : h('p', null, part))));
-  error.textContent = '';
-  confirm.textContent = verb;
+export function confirmFirst({ title, body, verb, act, check = () => false, preview = () => false }) {
+  if (cancel.disabled) return;
+  fill(title, body, verb);
+  form.oninput = () => patch(byId('dialog-preview'), preview(fieldsOf(form)));
+  form.oninput();
   form.onsubmit = async (event) => {
     event.preventDefault();
-    confirm.disabled = true;
-    try {
-      toast(await act(Object.fromEntries(new FormData(form))));
-      dialog.close();
-    } catch (failure) {
-      const message = failure instanceof Problem ? failure.message : 'No answer came. It may have been done: check the events.';
-      if (dialog.open) error.textContent = message;
-      else toast(message);
-    } finally {
-      confirm.disabled = false;
-    }
+    const objection = check(fieldsOf(form));
+    patch(error, objection);
+    if (objection) return;
+    confirm.disabled = cancel.disabled = true;
+    const { result, failure } = await act(fieldsOf(form)).then((done) => ({ result: done }), (thrown) => ({ failure: thrown }));
+    confirm.disabled = cancel.disabled = false;
+    if (result) tell(result);
+    else showFailure(failure);
   };
   dialog.showModal();
-  return new Promise((closed) => dialog.addEventListener('close', closed, { once: true }));
 }
 
-export function toast(text) {
-  byId('toast').textContent = text;
-  clearTimeout(fading);
-  fading = setTimeout(() => byId('toast').replaceChildren(), 8000);
+/** Shows a result until it is closed. */
+export function tell({ tone = 'ok', title, body }) {
+  fill(title, body, null, tone);
+  form.onsubmit = (event) => event.preventDefault();
+  if (!dialog.open) dialog.showModal();
+  cancel.focus();
+}
+
+function showFailure(failure) {
+  const surelyNotDone = failure instanceof Problem && failure.status < 500;
+  patch(error, reason(failure), !surelyNotDone && ' It may or may not have been done: look at the events.');
+  if (!dialog.open) dialog.showModal();
+  (form.querySelector('input, textarea') ?? cancel).focus();
+}
+
+function fill(title, body, verb, tone = '') {
+  patch(byId('dialog-title'), title);
+  byId('dialog-title').className = tone;
+  byId('dialog-body').replaceChildren(...body.filter(Boolean).map((part) => (part instanceof Node ? part : h('p', null, part))));
+  patch(byId('dialog-preview'));
+  patch(error);
+  patch(confirm, verb);
+  patch(cancel, verb ? 'Cancel' : 'Close');
+  confirm.hidden = !verb;
 }

@@ -14,17 +14,28 @@ export function h(tag, attributes, ...children) {
   return element;
 }
 
-/** Gives `parent` these children by changing the ones that it has, so that focus and selection outlive a refresh. */
+/**
+ * Gives `parent` these children by changing the ones that it has, so that focus and selection outlive a refresh.
+ * An element with a `data-key` never turns into one with another, so the focus cannot pass to another subject.
+ */
 export function patch(parent, ...children) {
   const wanted = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
+  const keys = new Set(wanted.map(keyOf));
+  [...parent.children].filter((old) => keyOf(old) && !keys.has(keyOf(old))).forEach((old) => old.remove());
   wanted.forEach((next, index) => {
-    const old = parent.childNodes[index];
-    if (!old) parent.append(next);
-    else if (old.nodeName !== next.nodeName) old.replaceWith(next);
-    else if (!old.isEqualNode(next)) morph(old, next);
+    const here = parent.childNodes[index] ?? null;
+    const old = keyOf(next) ? [...parent.children].find((child) => keyOf(child) === keyOf(next)) : here;
+    if (old?.nodeName !== next.nodeName || keyOf(old) !== keyOf(next)) {
+      parent.insertBefore(next, here);
+      return;
+    }
+    if (old !== here) parent.insertBefore(old, here);
+    if (!old.isEqualNode(next)) morph(old, next);
   });
   while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
 }
+
+const keyOf = (node) => node.dataset?.key;
 
 function morph(old, next) {
   if (old instanceof Text) {
@@ -36,23 +47,21 @@ function morph(old, next) {
   patch(old, [...next.childNodes]);
 }
 
-export const pill = (tone, text) => h('span', { class: `pill ${tone}` }, text);
-
-export const muted = (...text) => h('span', { class: 'muted' }, text);
-
-export const aside = (...children) => h('div', { class: 'aside' }, children);
-
-/** A bar for a number that stands beside it as text. */
-export const bar = (part, tone) => h('progress', { class: tone, value: Math.min(1, part).toFixed(3), 'aria-hidden': true });
-
-/** A button for one of the functions in actions.js, which is given `subject`. */
-export const button = (text, action, subject = {}, attributes = {}) =>
-  h('button', { type: 'button', 'data-action': action, 'data-subject': JSON.stringify(subject), ...attributes }, text);
-
-/** Each column is `[heading, cell of a row, class]`. */
-export function table(columns, rows) {
-  return h('table', null,
-    h('thead', null, h('tr', null, columns.map(([heading, , style]) => h('th', { scope: 'col', class: style }, heading)))),
-    h('tbody', null, rows.map((row) => h('tr', null,
-      columns.map(([heading, cell, style]) => h('td', { class: style, 'data-label': heading || null }, cell(row)))))));
+/** Runs `handler` with the subject of each `button` for that action that is pressed within `parent`. */
+export function onAction(parent, action, handler) {
+  parent.addEventListener('click', ({ target }) => {
+    const pressed = target.closest(`[data-action="${action}"]`);
+    if (pressed) handler(pressed.dataset.subject);
+  });
 }
+
+/** Runs `handler` when the form is submitted, or one of its choices is changed. */
+export function onFilter(form, handler) {
+  form.addEventListener('submit', (event) => {
+    event.preventDefault();
+    handler();
+  });
+  form.addEventListener('change', ({ target }) => target.type !== 'search' && handler());
+}
+
+export const fieldsOf = (form) => Object.fromEntries(new FormData(form));

@@ -1,11 +1,28 @@
+import { api } from './api.js';
 import { Charts } from './chart.js';
-import { aside, button, byId, h, muted, patch, pill, table } from './dom.js';
-import { bytes, count, duration, percent } from './format.js';
+import { confirmFirst } from './dialog.js';
+import { byId, h, onAction, patch } from './dom.js';
+import { bytes, count, duration, moment, percent } from './format.js';
+import { canAct } from './operator.js';
+import { aside, button, muted, pill, table } from './widgets.js';
 
 const SEATS = { present: 'ok', absent: 'critical', unrestored: 'warning' };
 const charts = new Charts(byId('redis-chart'));
 
-export function showReplicas({ replicas, mode, redis }) {
+onAction(byId('replicas'), 'free-seat', (id) => confirmFirst({
+  title: `Free the seat of ${id}?`,
+  body: [
+    'Its share of every limit goes to the other replicas.',
+    'Do this only if its process has ended. A replica that is merely cut off from Redis goes on using its share, and the partner would then see more than its limit.',
+  ],
+  verb: 'Free the seat',
+  async act() {
+    await api('DELETE', ['replicas', id]);
+    return { title: `The seat of ${id} is free`, body: ['The other replicas now have its share.'] };
+  },
+}));
+
+export function showReplicas({ replicas, mode, redis, tls }) {
   const seat = ({ state }) => {
     if (mode === 'single-node') return pill('ok', 'alone');
     // Without Redis, the seats are only what this replica last heard.
@@ -18,8 +35,9 @@ export function showReplicas({ replicas, mode, redis }) {
       ['Seat', seat],
       ['Share', ({ share }) => (share == null ? '–' : percent(share)), 'number'],
       ['Policy', (replica) => (replica.reporting ? h('code', null, replica['policy-hash'].slice(0, 12)) : muted('no report')), 'tight'],
-      ['', ({ id, state, reporting }) => state === 'absent' && !reporting && button('Free seat…', 'freeSeat', { id }), 'number'],
-    ], replicas),
+      ['', ({ id, state, reporting }) => state === 'absent' && !reporting && button('Free seat…', 'free-seat', id, { disabled: !canAct() }), 'number'],
+    ], replicas, ({ id }) => id),
+    tls && aside(muted(`The certificate that callers see ends ${moment(tls['certificate-expires'])}.`)),
     [...errors].map(([error, where]) => aside(
       h('p', { class: 'critical-text' }, `The last policy file was rejected on ${where.map(({ id }) => id).join(', ')}:`),
       h('pre', null, error))));
@@ -27,7 +45,7 @@ export function showReplicas({ replicas, mode, redis }) {
 
 export function showRedis({ redis }, timeline) {
   if (!redis) {
-    patch(byId('redis-body'), aside(muted('None: this is single-node mode. Limits, payment records, usage and events are kept in memory until the process ends.')));
+    patch(byId('redis-body'), aside(muted('None: this is single-node mode. Limits, usage and events are kept in memory until the process ends, as are payment records without SLUICE_RECORDS_URL.')));
     charts.draw([], []);
     return;
   }

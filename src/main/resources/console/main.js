@@ -1,115 +1,62 @@
-import * as actions from './actions.js';
-import { api, Problem } from './api.js';
-import { toast } from './dialog.js';
-import { byId, h, patch, pill } from './dom.js';
-import { showRedis, showReplicas } from './fleet.js';
-import { clock, plural } from './format.js';
-import { showEvents, showUnknown, showUsage } from './records.js';
-import { Timeline } from './timeline.js';
-import { linkTo, showUpstreams } from './upstreams.js';
+// Polls the overview and hands it to the view in the address. A view has `open(overview)`, for when it comes into
+// sight, and `update(overview)`, for each overview after that.
+import { addressed } from './address.js';
+import { callView } from './calls.js';
+import { showFailure, showLive, showOverdue, showSignIn } from './connection.js';
+import { deferredView } from './deferred-calls.js';
+import { byId, patch } from './dom.js';
+import { eventsView } from './events.js';
+import { compact, sum } from './format.js';
+import { showOperator } from './operator.js';
+import { overviewView, timeline } from './overview.js';
+import { Poller } from './poller.js';
+import { unknownView } from './unknown-outcomes.js';
+import { usageView } from './usage.js';
+import { pill } from './widgets.js';
 
-const SEVERITIES = { critical: 'Act now', warning: 'Watch', note: 'Note', ok: 'All well' };
-const PERIOD = 1000;
-
-const timeline = new Timeline();
-const records = [{ show: showUnknown, every: 3000 }, { show: showEvents, every: 3000 }, { show: showUsage, every: 10_000 }];
+const views = new Map(Object.entries(
+  { overview: overviewView, unknown: unknownView, deferred: deferredView, usage: usageView, events: eventsView, call: callView }));
 let overview;
-let polling = false;
-let timer;
 
-// A hidden tab asks nothing, so that it costs Redis nothing and lets its sign-in expire.
-async function poll() {
-  if (polling || document.hidden) return;
-  polling = true;
-  clearTimeout(timer);
-  const signedIn = await api('GET', ['overview'], { query: { seconds: timeline.wanted() } }).then(show, explain).finally(() => {
-    polling = false;
-    timer = setTimeout(poll, PERIOD);
-  });
-  if (signedIn === false) clearTimeout(timer);
-}
+const currentView = () => (views.has(addressed('view')) ? addressed('view') : 'overview');
 
-function show(latest) {
-  overview = latest;
-  timeline.add(overview.series);
-  byId('gate').hidden = byId('stale').hidden = true;
-  byId('console').hidden = false;
-  byId('sign-out').hidden = !overview['needs-sign-in'];
-  patch(byId('live'), overview.partial ? pill('warning', 'Live, in part') : pill('ok', 'Live'));
-  patch(byId('scope'), scope());
-  showDiagnosis();
-  showUpstreams(overview, timeline);
-  showReplicas(overview);
-  showRedis(overview, timeline);
-  records.forEach(refresh);
-}
-
-// A part that fails keeps what it shows, and is tried again in its turn.
-async function refresh(record) {
-  if (record.busy || Date.now() < record.due) return;
-  record.busy = true;
-  record.due = Date.now() + record.every;
-  await record.show(overview).catch(console.warn);
-  record.busy = false;
-}
-
-function scope() {
-  if (overview.mode === 'single-node') return `Single node · ${overview.replica}`;
-  const reporting = overview.replicas.filter((replica) => replica.reporting).length;
-  if (!overview.partial) return `${plural(reporting, 'replica')} · seen from ${overview.replica}`;
-  return reporting === 1 ? `Only this replica, ${overview.replica}` : `${reporting} of ${overview.replicas.length} replicas · seen from ${overview.replica}`;
-}
-
-function showDiagnosis() {
-  const [worst] = overview.diagnosis;
-  document.title = worst.severity === 'critical' ? '(!) Sluice' : 'Sluice';
-  patch(byId('diagnosis'), overview.diagnosis.map(({ severity, text, upstream, section }) =>
-    h('li', { class: `finding ${severity}` },
-      h('strong', null, SEVERITIES[severity]),
-      h('span', null, text),
-      section && h('a', { href: section === 'upstream' ? linkTo(upstream) : `#${section}` }, 'Show'))));
-}
-
-/** Says why there is no overview, and returns false if asking again cannot help. */
-function explain(failure) {
-  if (failure instanceof Problem && [401, 403, 503].includes(failure.status)) {
-    byId('console').hidden = byId('sign-out').hidden = true;
-    byId('gate').hidden = false;
-    patch(byId('scope'));
-    patch(byId('live'));
-    patch(byId('gate-reason'), failure.status === 401 ? 'This browser is not signed in, or has been idle for 30 minutes.' : failure.message);
-    patch(byId('gate-command'), `curl -X POST ${location.origin}/admin/login-links \\\n  -H "Authorization: Bearer $SLUICE_ADMIN_TOKEN"`);
-    return failure.status === 503;
+function open() {
+  for (const name of views.keys()) {
+    byId(name).hidden = name !== currentView();
+    byId(`tab-${name}`).setAttribute('aria-current', name === currentView() ? 'page' : 'false');
   }
-  patch(byId('live'), pill('critical', 'No answer'));
-  if (overview) {
-    byId('stale').hidden = false;
-    patch(byId('stale'), `This replica does not answer. What follows is from ${clock(new Date(overview.time))}.`);
-  }
-  return true;
+  views.get(currentView()).open(overview);
 }
 
-document.addEventListener('click', async ({ target }) => {
-  const pressed = target.closest('[data-action]');
-  if (!pressed) return;
-  try {
-    await actions[pressed.dataset.action](JSON.parse(pressed.dataset.subject ?? '{}'));
-  } catch (failure) {
-    toast(failure.message);
-  }
-  records.forEach((record) => { record.due = 0; });
-  poll();
+function showCounts() {
+  const upstreams = Object.values(overview.upstreams);
+  const badge = (name, tone, number) => patch(byId(`tab-${name}`).lastElementChild, number > 0 && pill(tone, compact(number)));
+  const waiting = sum(upstreams.map((upstream) => upstream['unknown-outcomes']));
+  badge('overview', overview.diagnosis[0].severity, overview.diagnosis.filter(({ severity }) => ['critical', 'warning'].includes(severity)).length);
+  badge('unknown', waiting > 0 ? 'critical' : 'note', waiting + sum(upstreams.map(({ reconciling }) => reconciling ?? 0)));
+  badge('deferred', 'note', sum(upstreams.map(({ deferred }) => deferred?.waiting ?? 0)));
+}
+
+const poller = new Poller({
+  query: () => ({ seconds: timeline.wanted() }),
+  received(latest) {
+    const first = !overview;
+    overview = latest;
+    timeline.add(overview.series, overview.replicas.filter(({ reporting }) => reporting).map(({ id }) => id).join());
+    showOperator(overview);
+    showLive(overview);
+    showCounts();
+    if (first) open();
+    else views.get(currentView()).update(overview);
+  },
+  overdue: showOverdue,
+  failed(failure) {
+    timeline.invalidate();
+    showFailure(failure);
+  },
+  signedOut: showSignIn,
 });
 
-// Links within the page move the view or the focus without dropping the chosen upstream from the address.
-byId('diagnosis').addEventListener('click', (event) => {
-  const hash = event.target.closest('a')?.hash;
-  if (!hash) return;
-  const section = byId(hash.slice(1));
-  if (section) event.preventDefault();
-  (section ?? byId('upstream')).focus();
-});
-
-addEventListener('hashchange', () => overview && showUpstreams(overview, timeline));
-document.addEventListener('visibilitychange', poll);
-poll();
+addEventListener('hashchange', () => overview && open());
+byId('dialog').addEventListener('close', () => poller.poll());
+poller.poll();

@@ -5,14 +5,26 @@ const OVERLAP = 5;
 export class Timeline {
   #seconds = new Map();
   #askedAt = -Infinity;
+  #sources;
 
   /** How many seconds the next overview must cover to leave no gap. */
   wanted() {
     return Math.min(KEPT, Math.ceil((Date.now() - this.#askedAt) / 1000) + OVERLAP);
   }
 
-  add({ from, to, values }) {
-    this.#askedAt = Date.now();
+  /** Has the next overview replace everything, as after a restart it must. */
+  invalidate() {
+    this.#askedAt = -Infinity;
+    this.#sources = undefined;
+  }
+
+  /** `sources` names the replicas that the series add up. Sums over other replicas, or before a gap, are dropped. */
+  add({ from, to, values }, sources) {
+    const continues = sources === this.#sources && (this.#seconds.size === 0 || this.#seconds.has(from));
+    const whole = this.wanted() === KEPT;
+    if (!continues) this.#seconds.clear();
+    this.#askedAt = continues || whole ? Date.now() : -Infinity;
+    this.#sources = sources;
     const series = Object.entries(values);
     for (let second = from; second <= to; second++) {
       this.#seconds.set(second, new Map(series.map(([key, numbers]) => [key, numbers[second - from]])));
@@ -26,12 +38,6 @@ export class Timeline {
 
   values(key) {
     return this.times().map((second) => this.#seconds.get(second).get(key) ?? 0);
-  }
-
-  /** The mean of the last `seconds`. */
-  rate(key, seconds = 10) {
-    const recent = this.values(key).slice(-seconds);
-    return recent.length === 0 ? 0 : recent.reduce((sum, value) => sum + value) / recent.length;
   }
 
   /** What follows `prefix` in the keys of series that have been above zero, in alphabetical order. */

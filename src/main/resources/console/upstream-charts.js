@@ -1,18 +1,13 @@
-import { count, duration, percent } from './format.js';
+import { count, duration, percent, sum } from './format.js';
 
 const HUES = ['blue', 'teal', 'violet', 'pink', 'amber', 'grey'];
 const TROUBLE = ['red', 'amber', 'pink', 'violet', 'grey', 'teal'];
 const TIERS = { l1: ['L1 hit', 'teal'], l2: ['L2 hit', 'blue'], stale: ['stale', 'violet'], joined: ['joined', 'pink'], miss: ['miss', 'amber'] };
 
-/** Whether the replica cannot see the shared limits. */
-export const cutOff = ({ state }) => state === 'share' || state === 'unavailable';
-
-/** Who has called in the last minute, busiest first. */
-export function busiest(timeline, name) {
-  return timeline.names(`${name}/caller:`)
-    .map((caller) => ({ caller, rate: timeline.rate(`${name}/caller:${caller}`, 60) }))
-    .filter(({ rate }) => rate > 0)
-    .sort((a, b) => b.rate - a.rate);
+/** Who has called most in the charts' time, in alphabetical order so that each keeps its colour. */
+function busiestCallers(timeline, name) {
+  const calls = (caller) => sum(timeline.values(`${name}/caller:${caller}`));
+  return timeline.names(`${name}/caller:`).sort((a, b) => calls(b) - calls(a)).slice(0, HUES.length).sort();
 }
 
 /** What to draw for one upstream. A chart of a feature that it does not use is left out. */
@@ -21,12 +16,13 @@ export function upstreamCharts(timeline, name, upstream) {
   const family = (prefix, names, hues) =>
     names.map((label, index) => ({ label, hue: hues[index % hues.length], values: values(prefix + label) }));
   const [calls, errors] = [values('calls'), values('partner-errors')];
-  const callers = busiest(timeline, name).slice(0, HUES.length).map(({ caller }) => caller).sort();
+  const callers = busiestCallers(timeline, name);
+  const cutOff = values('cut-off');
 
   return [
     upstream.limits.length > 0 && {
       title: 'Limits',
-      unit: cutOff(upstream) ? 'their use is unknown without Redis' : 'part of each window that is spent',
+      unit: upstream.limits[0].used === null ? 'their use is unknown without Redis' : 'part of each window that is spent',
       axis: percent,
       least: 1,
       lines: upstream.limits.map((limit, index) => ({
@@ -34,7 +30,7 @@ export function upstreamCharts(timeline, name, upstream) {
         hue: HUES[index % HUES.length],
         filled: index === 0,
         dashed: limit.shadow,
-        values: values(`limit:${limit.label}`).map((used) => used / limit.count),
+        values: values(`limit:${limit.label}`).map((used, second) => (cutOff[second] ? null : used / limit.count)),
         format: (part) => `${count(part * limit.count)} (${percent(part)})`,
       })),
     },
@@ -52,9 +48,8 @@ export function upstreamCharts(timeline, name, upstream) {
       lines: [
         { label: 'received', hue: 'grey', values: calls },
         { label: 'sent', hue: 'blue', filled: true, values: values('sent') },
-        ...(errors.some(Boolean) ? [{ label: '5xx', hue: 'pink', values: errors }] : []),
         { label: 'paused', hue: 'amber', band: true, values: values('paused') },
-        { label: 'breaker open', hue: 'red', band: true, values: values('breaker') },
+        { label: 'breaker not closed', hue: 'red', band: true, values: values('breaker') },
       ],
     },
     upstream.cached && {
@@ -83,7 +78,16 @@ export function upstreamCharts(timeline, name, upstream) {
       ],
     },
     {
-      title: 'Refusals',
+      title: 'The partner’s failures',
+      unit: 'per second',
+      empty: 'none',
+      lines: [
+        ...family('failed:', timeline.names(`${name}/failed:`), TROUBLE),
+        ...(errors.some(Boolean) ? [{ label: '5xx', hue: 'violet', values: errors }] : []),
+      ],
+    },
+    {
+      title: 'Refusals by Sluice',
       unit: 'per second',
       empty: 'none',
       lines: family('refused:', timeline.names(`${name}/refused:`), TROUBLE),

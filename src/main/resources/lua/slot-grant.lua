@@ -1,12 +1,13 @@
 -- Grants as many waiting calls as all their limits allow. A call spends in all its logs or in none.
--- KEYS: the seats, the places, then one key for each log. ARGV: the epoch, the roster's version, the owner of the
--- places if they are limited, and the request's numbers. Those and the reply are doubles, back to back, as
--- RedisLedger.java orders them: JSON and nested replies would take a sixth of this script's time.
--- MemoryLedger.java is its twin.
--- luacheck: read globals now evictions slots
-
-local epoch, version, owner, request = unpack(ARGV)
-local PLACES, SPREAD = -1, -1
+-- MemoryLedger.java behaves exactly the same, and SlotLedger.java describes the request and the reply.
+-- KEYS: the seats, the log index, the calls in flight, the queue reports, then one key for each log.
+-- ARGV: the epoch, the roster's version, the replica, the request's numbers and, optionally, a queue report.
+-- The numbers and the reply are doubles, back to back, in the order of RedisLedger.java: JSON and nested replies
+-- would take a sixth of this script's time.
+-- luacheck: read globals now evictions report_loss allow_writes_when_full slots index
+local epoch, version, replica, request, own_report = unpack(ARGV)
+local SEATS, IN_FLIGHT, QUEUES, FIRST_LOG = KEYS[1], KEYS[3], KEYS[4], 5
+local CONCURRENCY, SPREAD, LEFT_FOR_OTHERS = -1, -1, -2
 
 local position = 1
 local function read(format)
@@ -15,36 +16,40 @@ local function read(format)
   return struct.unpack(format, request, from)
 end
 
-local slack, asks, most_places, held, hold_for = read('>ddddd')
+local slack, asks, most_in_flight, in_flight, hold_for, lease = read('>dddddd')
 
--- A replica reports its calls in flight even to a closed Redis, so that they are known when it opens.
-local others, free_places = '', math.huge
-local function hold_places()
-  if held == 0 then
-    redis.call('HDEL', KEYS[2], owner)
+allow_writes_when_full(SEATS)
+
+local function save_in_flight()
+  if in_flight == 0 then
+    redis.call('HDEL', IN_FLIGHT, replica)
     return
   end
-  redis.call('HSET', KEYS[2], owner, string.format('%d %d', held, now + hold_for))
-  if redis.call('PTTL', KEYS[2]) < hold_for then
-    redis.call('PEXPIRE', KEYS[2], hold_for)
+  redis.call('HSET', IN_FLIGHT, replica, string.format('%d %d', in_flight, now + hold_for))
+  if redis.call('PTTL', IN_FLIGHT) < hold_for then
+    redis.call('PEXPIRE', IN_FLIGHT, hold_for)
   end
 end
-if owner ~= '' then
-  hold_places()
-  free_places = most_places - held
-  local all = redis.call('HGETALL', KEYS[2])
+
+-- A replica reports its calls in flight even to a closed Redis, so that they are known when it opens.
+local others_in_flight, may_start = '', math.huge
+if hold_for > 0 then
+  save_in_flight()
+  may_start = most_in_flight - in_flight
+  local all = redis.call('HGETALL', IN_FLIGHT)
   for i = 1, #all, 2 do
     local count, expires = string.match(all[i + 1], '(%d+) (%d+)')
     if tonumber(expires) <= now then
-      redis.call('HDEL', KEYS[2], all[i])
-    elseif all[i] ~= owner then
-      others, free_places = others .. struct.pack('>d', count), free_places - count
+      redis.call('HDEL', IN_FLIGHT, all[i])
+    elseif all[i] ~= replica then
+      others_in_flight, may_start = others_in_flight .. struct.pack('>d', count), may_start - count
     end
   end
 end
 
-local seats = redis.call('HMGET', KEYS[1], 'epoch', 'version', 'open-from', 'open-until', 'evictions')
-if seats[1] ~= epoch or seats[2] ~= version or now < tonumber(seats[3]) or now >= tonumber(seats[4]) then
+local seats = redis.call('HMGET', SEATS, 'epoch', 'version', 'open-from', 'open-until', 'evictions', 'lost-in')
+local as_known = seats[1] == epoch and seats[2] == version and seats[6] ~= epoch
+if not as_known or now < tonumber(seats[3]) or now >= tonumber(seats[4]) then
   return ''
 end
 
@@ -54,52 +59,63 @@ local function edge(span)
 end
 
 local logs, missing = {}, false
-for i = 1, #KEYS - 2 do
+for i = FIRST_LOG, #KEYS do
   local keep, interval, settles, spans = read('>dddd')
-  local log = slots.open(KEYS[i + 2], keep, epoch)
+  local log = slots.open(KEYS[i], keep, epoch)
   for _ = 1, settles do
     slots.settle(log, read('>ddd'))
   end
   log.interval, log.spans = interval, {}
   for j = 1, spans do
-    local span = {read('>ddddd')}
+    -- A table that is built at its full size is not copied to grow.
+    local window, since, until_time, for_high, for_others = read('>ddddd')
+    local span = {window, since, until_time, for_high, for_others, 0}
     span[6] = slots.count(log, edge(span))
     log.spans[j] = span
   end
-  logs[i], missing = log, missing or not log.packed
+  logs[#logs + 1], missing = log, missing or not log.packed
 end
-if missing and asks > 0 and seats[5] ~= evictions() then
+
+-- A missing log has expired, or was evicted. Then neither granting from it nor reporting it as empty is safe.
+local without_info = seats[5] == ''
+if without_info and index.shows_eviction(logs, epoch) then
+  report_loss(SEATS, epoch)
+  return ''
+elseif not without_info and missing and asks > 0 and seats[5] ~= evictions() then
   return ''
 end
 
+-- Stamps are rounded up, so that requests close in time share one entry among the pending slots.
 local grain = math.max(1, math.floor(slack / 16))
 local stamp = math.ceil((now + 1 + slack) / grain) * grain
 
--- A timer that fires a little late does not lose its turn. In microseconds.
+-- In microseconds. A timer that fires a little late does not delay the calls after it.
 local function spread_start(log)
   return now * 1000 - log.next_at <= 10000 and log.next_at or now * 1000
 end
 
-local function room(log, cost, column)
-  local fits = math.huge
+-- A charge is {log index, cost, slots to leave free}. `column` is where a span has the call's allowance.
+local function calls_that_fit(log, charge, column)
+  local fits, cost, ahead = math.huge, charge[2], charge[3]
   for _, span in ipairs(log.spans) do
-    fits = math.min(fits, math.floor((span[column] - span[6]) / cost))
+    fits = math.min(fits, math.floor((span[column] - span[6] - ahead) / cost))
   end
   if log.interval > 0 then
-    fits = math.min(fits, math.floor((now * 1000 - spread_start(log)) / (log.interval * cost)) + 1)
+    local elapsed = now * 1000 - spread_start(log) - ahead * log.interval
+    fits = math.min(fits, math.floor(elapsed / (log.interval * cost)) + 1)
   end
   return log.block and 0 or math.max(0, fits)
 end
 
 -- {span, the earliest that one more call can fit, the latest}, or nil if it fits now.
-local function obstacle(log, cost, column)
+local function find_block(log, charge, column)
   local worst
   if log.interval > 0 and log.next_at > now * 1000 then
     local due = math.ceil(log.next_at / 1000)
     worst = {SPREAD, due, due}
   end
   for j, span in ipairs(log.spans) do
-    local most = span[column] - cost
+    local most = span[column] - charge[2]
     if span[6] > most then
       local due, sure = span[3], span[3]
       if span[1] > 0 then
@@ -110,6 +126,9 @@ local function obstacle(log, cost, column)
         worst = {j - 1, due, sure}
       end
     end
+  end
+  if not worst and charge[3] > 0 and calls_that_fit(log, charge, column) == 0 then
+    return {LEFT_FOR_OTHERS, now, now}
   end
   return worst
 end
@@ -125,32 +144,33 @@ end
 
 local reply, taken = {struct.pack('>d', stamp)}, 0
 for _ = 1, asks do
-  local cost, count, high, needs = read('>dddd')
-  local column, indexes = high == 1 and 4 or 5, {}
-  local granted = math.max(0, math.min(count, free_places - taken))
+  local count, high, calls_ahead, needs = read('>dddd')
+  local column, charges = high == 1 and 4 or 5, {}
+  local granted = math.max(0, math.min(count, may_start - taken - calls_ahead))
   for i = 1, needs do
-    indexes[i] = read('>d')
-    granted = math.min(granted, room(logs[indexes[i] + 1], cost, column))
+    charges[i] = {read('>ddd')}
+    granted = math.min(granted, calls_that_fit(logs[charges[i][1] + 1], charges[i], column))
   end
   taken = taken + granted
-  local blocker, blocking_span, due_in, sure_in = PLACES, 0, 0, 0
-  for _, index in ipairs(indexes) do
-    local log = logs[index + 1]
+
+  local blocker, blocking_span, due_in, sure_in = CONCURRENCY, 0, 0, 0
+  for _, charge in ipairs(charges) do
+    local log, spent = logs[charge[1] + 1], granted * charge[2]
     if granted > 0 then
-      slots.spend(log, stamp, granted * cost)
+      slots.spend(log, stamp, spent)
       for _, span in ipairs(log.spans) do
-        span[6] = span[6] + granted * cost
+        span[6] = span[6] + spent
       end
       if log.interval > 0 then
-        log.next_at = spread_start(log) + granted * cost * log.interval
+        log.next_at = spread_start(log) + spent * log.interval
       end
     end
     if granted < count then
       -- A log that has turned a call away is closed to later ones, or cheap calls would starve a costly one.
-      local block = log.block or obstacle(log, cost, column)
-      log.block = log.block or not too_small(log, cost, column) and block
-      if block and (blocker == PLACES or block[2] - now > due_in) then
-        blocker, blocking_span, due_in, sure_in = index, block[1], block[2] - now, block[3] - now
+      local block = log.block or find_block(log, charge, column)
+      log.block = log.block or not too_small(log, charge[2], column) and block
+      if block and (blocker == CONCURRENCY or block[2] - now > due_in) then
+        blocker, blocking_span, due_in, sure_in = charge[1], block[1], block[2] - now, block[3] - now
       end
     end
   end
@@ -158,14 +178,35 @@ for _ = 1, asks do
 end
 
 for _, log in ipairs(logs) do
-  slots.save(log)
-  reply[#reply + 1] = struct.pack('>dd', log.born, log.total)
+  if slots.save(log) and without_info then
+    index.add(log)
+  end
+  reply[#reply + 1] = struct.pack('>dd', log.created_at, log.total)
   for _, span in ipairs(log.spans) do
     reply[#reply + 1] = struct.pack('>d', span[6])
   end
 end
-if owner ~= '' and taken > 0 then
-  held = held + taken
-  hold_places()
+
+if hold_for > 0 and taken > 0 then
+  in_flight = in_flight + taken
+  save_in_flight()
 end
-return table.concat(reply) .. others
+reply[#reply + 1] = struct.pack('>d', #others_in_flight / 8) .. others_in_flight
+
+-- A stored queue report is its expiry, followed by bytes that only the replicas read.
+if own_report then
+  if own_report ~= '' then
+    redis.call('HSET', QUEUES, replica, struct.pack('>d', now + lease) .. own_report)
+    redis.call('PEXPIRE', QUEUES, lease)
+  end
+  local all = redis.call('HGETALL', QUEUES)
+  for i = 1, #all, 2 do
+    local own, stored = all[i] == replica, all[i + 1]
+    if (own and own_report == '') or struct.unpack('>d', stored) <= now then
+      redis.call('HDEL', QUEUES, all[i])
+    elseif not own then
+      reply[#reply + 1] = struct.pack('>d', #stored - 8) .. string.sub(stored, 9)
+    end
+  end
+end
+return table.concat(reply)

@@ -1,9 +1,11 @@
--- A log of spent slots: one sorted set, however many windows look at it. SlotLog.java is its twin.
+-- A log of spent slots: one sorted set, however many windows look at it. SlotLog.java behaves exactly the same.
 --
 -- A slot is first pending, with a stamp by which its call will surely have arrived, and counts in every window.
--- When the answer comes or the stamp passes, it settles. Settled slots are entries whose score is the stamp and whose
--- member is the number of slots settled before, so one look-up counts a window and removing an entry loses no slot.
--- All else is in one member with the score -1, so that the log is evicted or expires whole.
+-- It settles when its replica reports an earlier time of arrival, or when the stamp passes. Settled slots are entries
+-- whose score is the stamp and whose member is the number of slots settled before. So one look-up counts a window, and
+-- removing an entry moves its slots to the entry before instead of losing them.
+-- All else is in one member with the score -1, so that the log is evicted or expires whole: the totals, the pending
+-- slots, and the marks, which say how many slots of each source have been written back.
 -- luacheck: read globals now, globals slots
 
 local slots = {}
@@ -30,14 +32,14 @@ function slots.open(key, keep, epoch)
   local head = packed and cmsgpack.unpack(packed) or {epoch, now, 0, 0, 0, 0, 0, 0, {}, {}}
   -- One constructor, because a table that grows field by field is rehashed several times.
   local log = {
-    key = key, keep = keep, packed = packed, added = {}, waiting = 0, changed = false, trim = false,
-    epoch = head[1], born = head[2], total = head[3], settled = head[4], last = head[5], appends = head[6],
+    key = key, keep = keep, packed = packed, added = {}, waiting = 0, changed = false, trim = false, moved = false,
+    epoch = head[1], created_at = head[2], total = head[3], settled = head[4], last = head[5], appends = head[6],
     expires = head[7], next_at = head[8], pending = head[9], marks = head[10],
   }
   if log.epoch ~= epoch then
-    -- Copies of the log as it was in that epoch need add only what it had not yet seen.
-    log.marks[log.epoch .. ':' .. whole(log.born)] = {log.total, now}
-    log.epoch, log.born, log.changed = epoch, now, true
+    -- The log has survived a loss. A snapshot of it from the old epoch must add only the slots beyond this total.
+    log.marks[log.epoch .. ':' .. whole(log.created_at)] = {log.total, now}
+    log.epoch, log.created_at, log.changed, log.moved = epoch, now, true, true
   end
   local pending = log.pending
   while pending[1] and pending[1] <= now do
@@ -51,7 +53,7 @@ function slots.open(key, keep, epoch)
   return log
 end
 
--- Ends `count` of the slots pending under `stamp`: their answer came `age` ago, or that is -1 and they are refunded.
+-- Ends `count` of the slots pending under `stamp`: they count from `age` ago, or that is -1 and they are refunded.
 function slots.settle(log, stamp, count, age)
   local pending = log.pending
   for i = 1, #pending, 2 do
@@ -173,11 +175,12 @@ local function thin(log)
   end
 end
 
+-- Returns whether it stored the log with a new expiry or in a new epoch.
 function slots.save(log)
   local expires = math.max(log.pending[#log.pending - 1] or 0, log.last, math.ceil(log.next_at / 1000)) + log.keep
   local renew = expires > log.expires
   if not log.changed and not (renew and log.packed) then
-    return
+    return false
   end
   if log.trim then
     redis.call('ZREMRANGEBYSCORE', log.key, '0', whole(now - log.keep))
@@ -192,7 +195,7 @@ function slots.save(log)
     log.marks[source] = mark[2] + log.keep + 60000 > now and mark or nil
   end
   local packed = cmsgpack.pack({
-    log.epoch, log.born, log.total, log.settled, log.last, log.appends, log.expires, log.next_at,
+    log.epoch, log.created_at, log.total, log.settled, log.last, log.appends, log.expires, log.next_at,
     log.pending, log.marks,
   })
   log.added[#log.added + 1], log.added[#log.added + 2] = '-1', packed
@@ -203,4 +206,5 @@ function slots.save(log)
   if renew then
     redis.call('PEXPIREAT', log.key, whole(log.expires))
   end
+  return renew or log.moved
 end

@@ -5,8 +5,8 @@ import jakarta.ws.rs.WebApplicationException;
 import jakarta.ws.rs.core.Response;
 
 /** Ends an admin call with a problem document (RFC 9457). Throw it, or fail a future with it. */
-final class AdminProblem extends WebApplicationException {
-    static final String MEDIA_TYPE = "application/problem+json";
+public final class AdminProblem extends WebApplicationException {
+    public static final String MEDIA_TYPE = "application/problem+json";
     private static final long serialVersionUID = 1;
 
     /**
@@ -15,7 +15,7 @@ final class AdminProblem extends WebApplicationException {
      * @param code a word from a fixed set, which programs may read
      * @param detail what is wrong and what to do about it
      */
-    AdminProblem(int status, String code, String detail) {
+    public AdminProblem(int status, String code, String detail) {
         super(
                 detail,
                 Response.status(status)
@@ -25,7 +25,7 @@ final class AdminProblem extends WebApplicationException {
                         .build());
     }
 
-    static String document(int status, String code, String detail) {
+    public static String document(int status, String code, String detail) {
         return new JsonObject()
                 .put("title", Response.Status.fromStatusCode(status).getReasonPhrase())
                 .put("status", status)
@@ -34,19 +34,23 @@ final class AdminProblem extends WebApplicationException {
                 .encode();
     }
 
-    static AdminProblem badRequest(String detail) {
+    public static AdminProblem badRequest(String detail) {
         return new AdminProblem(400, "bad-request", detail);
     }
 
-    static AdminProblem notFound(String detail) {
+    public static AdminProblem notFound(String detail) {
         return new AdminProblem(404, "not-found", detail);
     }
 
-    static AdminProblem conflict(String detail) {
+    public static AdminProblem conflict(String detail) {
         return new AdminProblem(409, "conflict", detail);
     }
 
-    static AdminProblem stateUnavailable(String detail) {
+    public static AdminProblem stateUnavailable(String detail) {
         return new AdminProblem(503, "state-unavailable", detail);
+    }
+
+    public static AdminProblem recordsUnavailable() {
+        return stateUnavailable("The records cannot be reached. Look at the list again when they can.");
     }
 }

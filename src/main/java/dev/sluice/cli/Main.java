@@ -2,30 +2,37 @@ package dev.sluice.cli;
 
 import dev.sluice.demo.Demo;
 import dev.sluice.demo.DemoPolicy;
-import io.netty.buffer.PooledByteBufAllocator;
+import dev.sluice.transport.netty.BufferPool;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.IOException;
 import java.util.List;
 
-/** The entry point. All that can be refused is refused here, before Quarkus would answer with a stack trace. */
+/** The entry point. Bad arguments, settings and policies are reported here, before Quarkus would answer with a stack trace. */
 @QuarkusMain
 public final class Main {
 
     public static void main(String... args) {
-        Commands commands = new Commands(System.out, System.err);
-        boolean demo = List.of(args).equals(List.of("demo"));
-        if (args.length > 0 && !demo) {
-            System.exit(commands.run(List.of(args)));
+        // Of the commands, only the demo goes on to serve.
+        boolean demo = args.length > 0;
+        if (demo) {
+            new Commands(System.out, System.err).run(args).ifPresent(System::exit);
         }
-        sizeBufferPool();
-        Settings settings = new Settings();
+        BufferPool.configure();
+        ProcessSettings settings = new ProcessSettings();
         List<String> errors = settings.errors();
         errors.forEach(System.err::println);
-        if (!errors.isEmpty() || !(demo || commands.canServe(settings.policyFile()))) {
-            System.exit(Commands.REFUSED);
+        if (!errors.isEmpty()) {
+            System.exit(ExitCode.BAD_INPUT);
         }
-        settings.respellDurations();
+        if (!demo) {
+            new PolicyFiles(System.out, System.err)
+                    .readToServe(settings.policyFile())
+                    .ifPresentOrElse(
+                            policy -> settings.drainWarning(policy).ifPresent(System.err::println),
+                            () -> System.exit(ExitCode.BAD_INPUT));
+        }
+        settings.normalizeDurations();
         if (demo) {
             demo();
         } else {
@@ -33,21 +40,12 @@ public final class Main {
         }
     }
 
-    /**
-     * Netty's pool grows by 512 KiB: its own 4 MiB take long to clear at start-up, and Quarkus's 64 KiB would be
-     * allocated anew for each large read. Netty reads the property once, so that must happen before Quarkus sets it.
-     */
-    private static void sizeBufferPool() {
-        System.getProperties().putIfAbsent("io.netty.allocator.maxOrder", "6");
-        PooledByteBufAllocator.defaultMaxOrder();
-    }
-
     private static void demo() {
         try {
             DemoPolicy.install();
         } catch (IOException e) {
             System.err.println("sluice: the demo needs a writable temporary folder and a loopback port: " + e);
-            System.exit(Commands.REFUSED);
+            System.exit(ExitCode.BAD_INPUT);
         }
         Quarkus.run(Demo.class);
     }

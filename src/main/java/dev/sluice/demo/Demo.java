@@ -1,14 +1,15 @@
 package dev.sluice.demo;
 
-import dev.sluice.call.Coordinator;
-import dev.sluice.policy.Policies;
-import dev.sluice.proxy.ProxyServer;
-import dev.sluice.redis.Fleet;
+import dev.sluice.cluster.Fleet;
+import dev.sluice.core.Coordinator;
+import dev.sluice.policy.PolicyWatcher;
+import dev.sluice.transport.inbound.ProxyServer;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.QuarkusApplication;
 import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonObject;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;
@@ -16,6 +17,7 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -25,22 +27,26 @@ import java.util.stream.Stream;
 import org.eclipse.microprofile.config.Config;
 import org.jspecify.annotations.Nullable;
 
-/** Shows what Sluice is for: the same burst without it and with it. Runs on the main thread, once Sluice serves. */
+/**
+ * Shows what Sluice is for: the same burst without it and with it, a lost answer, and a deferred batch. Runs on the main
+ * thread, once Sluice serves.
+ */
 @Singleton
 public final class Demo implements QuarkusApplication {
     private static final int BURST = 150;
+    private static final int BATCH = 20;
     private static final String CARD = "/v1/cards/424242";
 
     private final Vertx vertx;
     private final Coordinator coordinator;
     private final ProxyServer proxy;
     private final Fleet fleet;
-    private final Policies policies;
+    private final PolicyWatcher policies;
     private final Config config;
-    private volatile @Nullable Traffic traffic;
+    private volatile @Nullable DemoTraffic traffic;
 
     @Inject
-    Demo(Vertx vertx, Coordinator coordinator, ProxyServer proxy, Fleet fleet, Policies policies, Config config) {
+    Demo(Vertx vertx, Coordinator coordinator, ProxyServer proxy, Fleet fleet, PolicyWatcher policies, Config config) {
         this.vertx = vertx;
         this.coordinator = coordinator;
         this.proxy = proxy;
@@ -62,23 +68,26 @@ public final class Demo implements QuarkusApplication {
         URI partner = Objects.requireNonNull(policies.current().upstreams().get(DemoPolicy.PG))
                 .endpoint()
                 .url();
-        await(() -> new PracticePartner(vertx).listen(partner.getPort()));
+        PracticePartner practice = new PracticePartner(vertx);
+        await(() -> practice.listen(partner.getPort()));
         String base = url(bound);
-        Client sluice = new Client(vertx, base);
+        DemoClient sluice = new DemoClient(vertx, base);
 
-        compare(new Client(vertx, partner.toString()), sluice);
+        compare(new DemoClient(vertx, partner.toString()), sluice);
 
-        Traffic services = new Traffic(sluice, coordinator);
+        loseAnAnswer(sluice, practice);
+        deferABatch(sluice, practice);
+        DemoTraffic services = new DemoTraffic(sluice, coordinator);
         traffic = services;
         services.start();
-        invite(base);
+        printInstructions(base);
         Quarkus.waitForExit();
         return 0;
     }
 
     /** Before the drain, which waits for calls to stop coming. */
     void stop(@Observes @jakarta.annotation.Priority(0) ShutdownDelayInitiatedEvent ignored) {
-        Traffic services = traffic;
+        DemoTraffic services = traffic;
         if (services != null) {
             services.stop();
         }
@@ -91,13 +100,13 @@ public final class Demo implements QuarkusApplication {
         return fleet.ready();
     }
 
-    private void compare(Client direct, Client sluice) {
+    private void compare(DemoClient direct, DemoClient sluice) {
         System.out.printf(
                 "%nA practice partner allows %d calls a second and %d a minute, and past that bans for %d minutes.%n"
                         + "Sending it %d calls at once:%n%n",
-                Account.PER_SECOND, Account.PER_MINUTE, Account.BAN.toMinutes(), BURST);
+                PracticeAccount.PER_SECOND, PracticeAccount.PER_MINUTE, PracticeAccount.BAN.toMinutes(), BURST);
         burst("directly", () -> direct.get(CARD, Map.of(PracticePartner.KEY_HEADER, PracticePartner.DIRECT_KEY)));
-        burst("through Sluice", () -> sluice.get("/" + DemoPolicy.PG + CARD, Traffic.as("you")));
+        burst("through Sluice", () -> sluice.get("/" + DemoPolicy.PG + CARD, DemoTraffic.as("you")));
     }
 
     private void burst(String way, Supplier<Future<Integer>> call) {
@@ -118,7 +127,53 @@ public final class Demo implements QuarkusApplication {
                 (coordinator.millis() - began) / 1000.0);
     }
 
-    private void invite(String base) throws URISyntaxException {
+    private void loseAnAnswer(DemoClient sluice, PracticePartner partner) throws InterruptedException {
+        Map<String, String> headers = new HashMap<>(DemoTraffic.as("you"));
+        headers.put("Idempotency-Key", PracticePartner.FOUND_ORDER);
+        Supplier<Future<Integer>> pay =
+                () -> sluice.post("/" + DemoPolicy.PG + "/v1/payments", headers, JsonObject.of("amount", 100));
+        int status = await(pay);
+        System.out.printf(
+                "%nThe partner takes a payment and loses its answer:%n%n  %-15s %d, outcome unknown%n",
+                "the call", status);
+        long began = coordinator.millis();
+        for (int tries = 0; tries < 100 && status != 200; tries++) {
+            Thread.sleep(200);
+            status = await(pay);
+        }
+        System.out.printf(
+                Locale.ROOT,
+                "  %-15s %d after %.1f s, once Sluice had asked the partner; charges: %d%n",
+                "its repeat",
+                status,
+                (coordinator.millis() - began) / 1000.0,
+                await(() -> Future.succeededFuture(partner.foundOrderCharges())));
+    }
+
+    private void deferABatch(DemoClient sluice, PracticePartner partner) {
+        System.out.printf(
+                "%nA batch of %d payouts is deferred with 'Prefer: respond-async', on a route that allows %d a second:%n%n",
+                BATCH, DemoPolicy.PAYOUTS_PER_SECOND);
+        PayoutBatch batch = new PayoutBatch(sluice, "you", "first-batch", BATCH);
+        long began = coordinator.millis();
+        int accepted = Collections.frequency(await(batch::defer), 202);
+        System.out.printf(
+                Locale.ROOT,
+                "  %-15s %3d accepted with 202 in %.1f s%n",
+                "the calls",
+                accepted,
+                (coordinator.millis() - began) / 1000.0);
+        int paid = Collections.frequency(await(batch::results), 200);
+        System.out.printf(
+                Locale.ROOT,
+                "  %-15s %3d paid after %.1f s; payouts at the partner: %d%n",
+                "their results",
+                paid,
+                (coordinator.millis() - began) / 1000.0,
+                await(() -> Future.succeededFuture(partner.payouts())));
+    }
+
+    private void printInstructions(String base) throws URISyntaxException {
         String admin = url(new InetSocketAddress(
                 config.getValue("quarkus.http.host", String.class),
                 config.getValue("quarkus.http.port", Integer.class)));
@@ -130,12 +185,16 @@ public final class Demo implements QuarkusApplication {
                 Pay twice with one key; the second answer is a replay:
                   curl -i -H 'Sluice-Token: demo-you' -H 'Idempotency-Key: my-order' -d amount=100 %1$s/demo-pg/v1/payments
 
-                Three services keep calling for an hour, and one payment will lose its answer.
+                Defer a payout, and run this again for its result:
+                  curl -i -H 'Sluice-Token: demo-you' -H 'Idempotency-Key: my-payout' -H 'Prefer: respond-async' -d amount=100 %1$s/demo-pg/v1/payouts
+
+                Four services keep calling for an hour. One defers a batch every two minutes, and the partner cannot
+                say what became of one payment.
                   Console: %3$s/console
                   Policy:  %4$s
 
                 Ctrl-C stops the demo.
-                """, base, CARD, admin, config.getValue(Policies.SETTING, String.class));
+                """, base, CARD, admin, config.getValue(PolicyWatcher.SETTING, String.class));
     }
 
     private <T> T await(Supplier<Future<T>> work) {

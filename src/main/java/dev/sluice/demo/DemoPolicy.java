@@ -1,6 +1,6 @@
 package dev.sluice.demo;
 
-import dev.sluice.policy.Policies;
+import dev.sluice.policy.PolicyWatcher;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -11,6 +11,7 @@ import java.nio.file.Path;
 public final class DemoPolicy {
     static final String PG = "demo-pg";
     static final String CATALOG = "demo-catalog";
+    static final int PAYOUTS_PER_SECOND = 5;
 
     private static final String TEXT = """
             # The demo's policy. Change it, and Sluice follows within two seconds.
@@ -19,6 +20,7 @@ public final class DemoPolicy {
               checkout: {token: demo-checkout}
               reports: {token: demo-reports}
               storefront: {token: demo-storefront}
+              settlement: {token: demo-settlement}
 
             upstreams:
               demo-pg:
@@ -34,7 +36,18 @@ public final class DemoPolicy {
                   - name: payments
                     match: POST /v1/payments
                     priority: high
+                    idempotency:
+                      required: true
+                      keep: 1h
+                      reconcile:
+                        ask: GET /v1/orders/{key}
+                        executed: {status: 200, json: {/status: paid}}
+                        replay: true
+                  - name: payouts
+                    match: POST /v1/payouts
+                    limits: [%2$s/s]
                     idempotency: {required: true, keep: 1h}
+                    deferred: {within: 1h}
                   - name: reports
                     match: GET /v1/reports/{id}
                     priority: low
@@ -58,8 +71,9 @@ public final class DemoPolicy {
         Path file = Files.createTempFile("sluice-demo-", ".yaml");
         file.toFile().deleteOnExit();
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            Files.writeString(file, TEXT.formatted("http://" + PracticePartner.HOST + ":" + free.getLocalPort()));
+            String partner = "http://" + PracticePartner.HOST + ":" + free.getLocalPort();
+            Files.writeString(file, TEXT.formatted(partner, PAYOUTS_PER_SECOND));
         }
-        System.setProperty(Policies.SETTING, file.toString());
+        System.setProperty(PolicyWatcher.SETTING, file.toString());
     }
 }

@@ -1,11 +1,12 @@
 package dev.sluice.headroom;
 
 /**
- * How long the origin needs for a route's calls, at the least: its quickest answer of the last two periods. A call had
- * arrived that long before its answer, so an origin that is merely slow loses no budget, while one that stalls does.
+ * The least time that the origin needs for a route's calls: its quickest answer of the last two periods. A call must
+ * have reached the origin at least that long before its answer. Counting from then, an origin that is always slow loses
+ * no budget, while one that stalls does.
  */
 final class ServiceTime {
-    /** Longer than a stall, so that its late answers are not taken for the rule. */
+    /** Longer than a typical stall, so that the late answers after one are not taken for the normal time. */
     private static final long PERIOD_MILLIS = 5000;
 
     private long periodEnds = Long.MIN_VALUE;
@@ -13,7 +14,7 @@ final class ServiceTime {
     /** Zero after a period without answers, since those of the present one may all be late. */
     private long previous;
 
-    /** The least time, now that an answer has taken {@code millis}. */
+    /** Records that an answer took {@code millis}, and gives the least time. */
     long least(long millis, long now) {
         if (now >= periodEnds) {
             previous = now < periodEnds + PERIOD_MILLIS ? current : 0;

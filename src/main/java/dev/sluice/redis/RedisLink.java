@@ -1,210 +1,69 @@
 package dev.sluice.redis;
 
-import dev.sluice.call.Coordinator;
-import dev.sluice.call.Events;
-import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
-import io.vertx.core.json.JsonObject;
-import io.vertx.redis.client.RedisClientType;
-import io.vertx.redis.client.RedisOptions;
+import io.vertx.redis.client.Command;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
-import io.vertx.redis.client.impl.RequestImpl;
-import io.vertx.redis.client.impl.ZModem;
-import java.net.URI;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Objects;
-import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Sends each command to the primary that holds its key. A redirect is not followed: it fails and renews the layout. */
-public final class RedisLink implements Link {
-    private final Dialer dialer;
-    private final LinkMonitor monitor;
-    private final Subscriptions subscriptions;
-    private final Promise<Void> tried = Promise.promise();
-    private final TreeMap<Integer, Layout.Range> ranges = new TreeMap<>();
-    private volatile Map<URI, Primary> primaries = Map.of();
-    private final AtomicLong generation = new AtomicLong();
-    private @Nullable Discovery discovery;
-    private @Nullable String undiscovered;
-    private @Nullable URI listenedTo;
+/**
+ * A connection to one Redis deployment: standalone, behind Sentinel, or a Cluster. Used on the coordinator only.
+ *
+ * <p>Every command ends within the deadline, not counting time for which this process was paused. It fails with
+ *
+ * <ul>
+ *   <li>{@link RedisNotReady} if it did not run: there is no connection, the breaker is open, or its slot is moving;
+ *   <li>{@link RedisFull} if it wrote nothing because Redis is out of memory;
+ *   <li>anything else if it may have run, or may yet run. It is then never sent again.
+ * </ul>
+ *
+ * <p>Commands for one hash tag run in the order they were sent, with two exceptions: a script may be overtaken right
+ * after {@code SCRIPT FLUSH}, and any command while a Cluster moves its slot. The latter may also take two deadlines.
+ */
+public interface RedisLink {
+    Future<Response> send(Request request);
 
-    /** Begins to connect. {@code name} is {@code state} or {@code cache}. */
-    public RedisLink(
-            String name,
-            Coordinator coordinator,
-            RedisOptions options,
-            LinkSettings settings,
-            Events events,
-            MeterRegistry meters) {
-        this.dialer = new Dialer(coordinator.context().owner(), coordinator, options, settings);
-        this.monitor = new LinkMonitor(name, events, meters, () -> primaries.values());
-        this.subscriptions = new Subscriptions(dialer);
-        coordinator.execute(this::start);
+    /**
+     * Runs a script, which must touch only {@code keys}. Each argument is a {@code String}, a {@code Long}, an
+     * {@code Integer} or a {@code Buffer}.
+     */
+    Future<Response> eval(LuaScript script, List<String> keys, List<?> arguments);
+
+    /** Whether a command would be sent now; in a Cluster, to some node. Any thread may ask. */
+    boolean available();
+
+    /** Rises whenever commands may begin to reach another server than before, as after a reconnection. */
+    long generation();
+
+    long deadlineMillis();
+
+    /** Whether one script may have keys with different hash tags. A server that shards unannounced rejects it. */
+    default boolean allowsMixedHashTags() {
+        return false;
     }
 
-    @Override
-    public Future<Response> send(Request request) {
-        List<byte[]> keys = primaries.size() > 1 ? ((RequestImpl) request).keys() : List.of();
-        return run(
-                keys.isEmpty() ? anyPrimary() : holder(ZModem.generate(keys.get(0))),
-                connection -> connection.send(request));
+    /** Whether a Cluster has moved a slot in the last seconds, so that {@link RedisNotReady} will soon pass. */
+    default boolean isResharding() {
+        return false;
     }
 
-    @Override
-    public Future<Response> eval(Script script, List<String> keys, List<?> arguments) {
-        Primary primary = primaries.size() > 1 && !keys.isEmpty() ? holder(ZModem.generate(keys.get(0))) : anyPrimary();
-        return run(primary, connection -> connection.eval(script, keys, arguments));
+    /** The server's latest {@code INFO}, if any; in a Cluster, the fullest node's. Any thread may ask. */
+    default @Nullable RedisServerInfo info() {
+        return null;
     }
 
-    @Override
-    public boolean available() {
-        Primary primary = anyPrimary();
-        return primary != null && primary.available();
+    /** Listens until the process ends. A message may be lost during a reconnection, or arrive twice. */
+    void subscribe(String channel, Consumer<String> listener);
+
+    /** Sends a message to every replica's subscribers, also where the Redis user has no Pub/Sub channels. */
+    default Future<Void> publish(String channel, String message) {
+        return send(Request.cmd(Command.PUBLISH, channel, message)).mapEmpty();
     }
 
-    @Override
-    public long generation() {
-        return generation.get();
-    }
-
-    @Override
-    public long deadlineMillis() {
-        return dialer.settings().deadlineMillis();
-    }
-
-    @Override
-    public @Nullable ServerInfo info() {
-        return monitor.fullest();
-    }
-
-    @Override
-    public void subscribe(String channel, Consumer<String> listener) {
-        subscriptions.add(channel, listener);
-    }
-
-    /** Completes once the first attempt to reach every primary has ended. */
-    public Future<Void> tried() {
-        return tried.future();
-    }
-
-    /** On the coordinator. */
-    public JsonObject report() {
-        JsonObject report = monitor.report()
-                .put("topology", dialer.options().getType().name().toLowerCase(Locale.ROOT));
-        return primaries.isEmpty() ? report.put("error", undiscovered) : report;
-    }
-
-    /** On the coordinator. */
-    public void close() {
-        if (discovery != null) {
-            discovery.close();
-        }
-        subscriptions.follow(null);
-        primaries.values().forEach(Primary::close);
-    }
-
-    private void start() {
-        if (dialer.options().getType() == RedisClientType.STANDALONE) {
-            adopt(Layout.of(dialer.seeds().get(0)));
-        } else {
-            discovery = new Discovery(dialer, this::adopt, this::notFound);
-        }
-    }
-
-    private Future<Response> run(@Nullable Primary primary, Function<Connection, Future<Response>> command) {
-        if (primary == null) {
-            monitor.skipped();
-            return Future.failedFuture(new Unsettled());
-        }
-        return primary.run(command).recover(failure -> {
-            if (Connection.isError(failure, "MOVED") || Connection.isError(failure, "ASK")) {
-                if (discovery == null) {
-                    monitor.warn(
-                            "This Redis is a Cluster. Set its client type, as in QUARKUS_REDIS_CLIENT_TYPE=cluster.");
-                }
-                changed();
-                return Future.failedFuture(new Unsettled());
-            }
-            return Future.failedFuture(failure);
-        });
-    }
-
-    private @Nullable Primary holder(int slot) {
-        Map.Entry<Integer, Layout.Range> range = ranges.floorEntry(slot);
-        return range == null || range.getValue().last() < slot
-                ? null
-                : primaries.get(range.getValue().primary());
-    }
-
-    /** One that is available, if any is. */
-    private @Nullable Primary anyPrimary() {
-        Primary any = null;
-        for (Primary primary : primaries.values()) {
-            if (primary.available()) {
-                return primary;
-            }
-            any = primary;
-        }
-        return any;
-    }
-
-    private void adopt(Layout layout) {
-        Map<URI, Primary> old = new HashMap<>(primaries);
-        Map<URI, Primary> next = new LinkedHashMap<>();
-        ranges.clear();
-        for (Layout.Range range : layout.ranges()) {
-            ranges.put(range.first(), range);
-            next.computeIfAbsent(
-                    range.primary(),
-                    server -> Objects.requireNonNullElseGet(
-                            old.remove(server), () -> new Primary(dialer, server, monitor, this::changed)));
-        }
-        if (!primaries.isEmpty()) {
-            monitor.changed(
-                    "moved",
-                    "has moved to "
-                            + next.values().stream().map(Primary::address).collect(Collectors.joining(", ")) + ".");
-        }
-        primaries = next;
-        changed();
-        old.values().forEach(Primary::close);
-    }
-
-    private void changed() {
-        generation.incrementAndGet();
-        Primary current = primaries.get(listenedTo);
-        if (current == null || !current.reachable()) {
-            listenedTo = primaries.entrySet().stream()
-                    .filter(entry -> entry.getValue().reachable())
-                    .map(Map.Entry::getKey)
-                    .findFirst()
-                    .orElse(null);
-            subscriptions.follow(listenedTo);
-        }
-        if (discovery != null) {
-            dialer.loop().execute(discovery::ask);
-        }
-        if (primaries.values().stream().allMatch(Primary::tried)) {
-            tried.tryComplete();
-        }
-    }
-
-    private void notFound(String reason) {
-        if (undiscovered == null) {
-            monitor.changed("disconnected", "cannot be found: " + reason);
-        }
-        undiscovered = reason;
-        tried.tryComplete();
+    /** Whether a script's own {@code PUBLISH} reaches every replica. If not, {@link #publish} must follow it. */
+    default boolean channelsReachAll() {
+        return true;
     }
 }

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class MonitoringTest {
-    private final List<JsonNode> alerts = Monitoring.read("alerts.yaml").findParents("alert");
+    private final List<JsonNode> alerts = MonitoringFiles.read("alerts.yaml").findParents("alert");
 
     @Test
     void theAlertsPassTheirUnitTests() throws Exception {
@@ -28,7 +28,7 @@ class MonitoringTest {
 
     @Test
     void eachAlertHasATestInWhichItFiresAndOneInWhichItIsQuiet() {
-        Map<Boolean, Set<String>> tested = Monitoring.read("alerts-test.yaml").findParents("alertname").stream()
+        Map<Boolean, Set<String>> tested = MonitoringFiles.read("alerts-test.yaml").findParents("alertname").stream()
                 .collect(Collectors.partitioningBy(
                         test -> test.get("exp_alerts").isEmpty(),
                         Collectors.mapping(test -> test.get("alertname").asText(), Collectors.toSet())));
@@ -54,7 +54,7 @@ class MonitoringTest {
     @Test
     void theDashboardsQueriesAreValid(@TempDir Path folder) throws Exception {
         JsonArray rules = new JsonArray();
-        for (String query : Monitoring.queries("dashboard.json")) {
+        for (String query : MonitoringFiles.queries("dashboard.json")) {
             rules.add(JsonObject.of("record", "panel" + rules.size(), "expr", query.replace("$__rate_interval", "1m")));
         }
         JsonObject file = JsonObject.of("groups", JsonArray.of(JsonObject.of("name", "dashboard", "rules", rules)));

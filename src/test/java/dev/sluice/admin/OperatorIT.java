@@ -4,11 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.testing.Await;
+import dev.sluice.testing.CertificateAuthority;
 import dev.sluice.testing.Gateway;
 import dev.sluice.testing.Http;
+import dev.sluice.testing.JsonView;
+import dev.sluice.testing.PostgresServer;
 import io.vertx.core.json.JsonObject;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
@@ -19,11 +23,12 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** What an operator's tools get from three replicas. */
 class OperatorIT {
     @AutoClose
-    private static Shop shop;
+    private static FullDeployment shop;
 
     private final Gateway first = shop.replicas.get(0);
     private final Gateway second = shop.replicas.get(1);
@@ -31,7 +36,7 @@ class OperatorIT {
 
     @BeforeAll
     static void open() {
-        shop = new Shop(3);
+        shop = new FullDeployment(3);
     }
 
     @BeforeEach
@@ -48,7 +53,7 @@ class OperatorIT {
         try {
             Await.until(
                     "a replica says that it is alone",
-                    () -> Shop.read(first, "/admin/overview")
+                    () -> FullDeployment.read(first, "/admin/overview")
                             .at("diagnosis")
                             .text()
                             .contains("Redis is away"));
@@ -56,7 +61,8 @@ class OperatorIT {
             first.admin("POST", "/admin/upstreams/catalog/purge")
                     .body("{\"tag\": \"during\"}")
                     .send();
-            assertThat(Shop.read(first, "/admin/usage").at("partial").value()).isEqualTo(true);
+            assertThat(FullDeployment.read(first, "/admin/usage").at("partial").value())
+                    .isEqualTo(true);
         } finally {
             shop.redis.start();
         }
@@ -67,14 +73,16 @@ class OperatorIT {
         third.start();
 
         assertThat(settledTotals().at("calls").whole()).isEqualTo(callsBefore + calls);
-        Node usage = Shop.read(third, "/admin/usage");
+        JsonView usage = FullDeployment.read(third, "/admin/usage");
         assertThat(usage.at("callers").items().get(0).at("caller").text()).isEqualTo("checkout");
         assertThat(usage.at("entries").items())
                 .filteredOn(entry -> entry.at("route").is("products"))
                 .hasSize(5);
         assertThat(usage.at("distinct").items())
                 .anySatisfy(day -> assertThat(day.at("per-values").whole()).isBetween(10L, 11L));
-        assertThat(Shop.read(third, "/admin/events?limit=1000").at("events").items())
+        assertThat(FullDeployment.read(third, "/admin/events?limit=1000")
+                        .at("events")
+                        .items())
                 .filteredOn(event -> event.at("replica").is(first.id()))
                 .extracting(event -> event.at("kind").text())
                 .containsSubsequence("redis", "purge", "redis");
@@ -83,7 +91,7 @@ class OperatorIT {
     @Test
     void theUsageCountsWhatTheCacheSendsByItself() {
         Await.until("an answer is refreshed behind a caller", () -> {
-            Shop.call(first, "GET", "/catalog/prices").send();
+            FullDeployment.call(first, "GET", "/catalog/prices").send();
             return shop.partner.calls("/prices").size() > 1;
         });
 
@@ -97,30 +105,31 @@ class OperatorIT {
                 .header("Sluice-Token", "reports-token")
                 .send();
 
-        Http.Reply csv = first.admin("GET", "/admin/usage?upstream=pg")
-                .header("Accept", "text/csv")
-                .send();
+        Await.untilPasses(() -> {
+            Http.Reply csv = first.admin("GET", "/admin/usage?upstream=pg")
+                    .header("Accept", "text/csv")
+                    .send();
 
-        assertThat(csv.header("Content-Type")).startsWith("text/csv");
-        assertThat(csv.text())
-                .startsWith("day,upstream,route,caller,calls,sent,refused,partner-errors,cache-hits\r\n")
-                .contains(",pg,\"'=1+1\",reports,1,1,0,0,0\r\n");
+            assertThat(csv.header("Content-Type")).startsWith("text/csv");
+            assertThat(csv.text())
+                    .startsWith("day,upstream,route,caller,calls,sent,refused,partner-errors,cache-hits\r\n")
+                    .contains(",pg,\"'=1+1\",reports,1,1,0,0,0\r\n");
+        });
     }
 
     @Test
     void theOverviewOfAnIdleReplicaShowsTheOthersCalls() {
-        Http.times(40, i -> Shop.call(second, "GET", "/pg/cards/" + i));
+        Http.times(40, i -> FullDeployment.call(second, "GET", "/pg/cards/" + i));
 
         Await.until("the first sees them", () -> {
-            Node overview = Shop.read(first, "/admin/overview?seconds=60");
+            JsonView overview = FullDeployment.read(first, "/admin/overview?seconds=60");
             long used = overview.at("upstreams").at("pg").at("limits").items().stream()
                     .filter(limit -> limit.at("label").is("10000/min"))
                     .mapToLong(limit -> limit.at("used").whole())
                     .sum();
             return used >= 40
-                    && Arrays.stream(Series.parse(overview.at("series"))
-                                            .values()
-                                            .get("pg/sent"))
+                    && overview.at("series").at("values").at("pg/sent").items().stream()
+                                    .mapToLong(JsonView::whole)
                                     .sum()
                             >= 40;
         });
@@ -151,7 +160,7 @@ class OperatorIT {
     @Test
     void theAccessLogNamesTheCallAndNothingInIt() {
         String traceparent = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01";
-        String id = Shop.call(first, "GET", "/pg/cards/marker?marker")
+        String id = FullDeployment.call(first, "GET", "/pg/cards/marker?marker")
                 .header("traceparent", traceparent)
                 .send()
                 .header("Sluice-Call-Id");
@@ -174,19 +183,19 @@ class OperatorIT {
     }
 
     @Test
-    void everyMetricAndLabelThatMonitoringNamesExists() {
+    void everyMetricAndLabelThatMonitoringNamesExists(@TempDir Path folder) throws IOException {
         traffic(30);
-        Shop.call(first, "POST", "/pg/payments").send();
-        Shop.call(first, "POST", "/pg/payments")
+        FullDeployment.call(first, "POST", "/pg/payments").send();
+        FullDeployment.call(first, "POST", "/pg/payments")
                 .header("Idempotency-Key", "paid")
                 .send();
-        List<String> samples = first.metrics()
+        List<String> samples = (first.metrics() + metricsOfDurableRecordsAndTls(folder))
                 .lines()
                 .filter(line -> line.startsWith("sluice_"))
                 .toList();
 
         for (String file : List.of("alerts.yaml", "dashboard.json")) {
-            for (String query : Monitoring.queries(file)) {
+            for (String query : MonitoringFiles.queries(file)) {
                 Set<String> labels = new HashSet<>(Set.of("job"));
                 for (String metric : find("(sluice_\\w+)", query)) {
                     List<String> series = samples.stream()
@@ -209,15 +218,15 @@ class OperatorIT {
                 .findFirst()
                 .orElse("0");
         traffic(30);
-        Shop.losePayment(first, "lost");
+        FullDeployment.losePayment(first, "lost");
         Await.until(
                 "it is listed",
-                () -> Shop.read(first, "/admin/upstreams/pg/unknown-outcomes")
+                () -> FullDeployment.read(first, "/admin/upstreams/pg/unknown-outcomes")
                                 .at("total")
                                 .whole()
                         == 1);
 
-        Node unknown = api.call("GET /admin/upstreams/{name}/unknown-outcomes", "", null, 200, "pg");
+        JsonView unknown = api.call("GET /admin/upstreams/{name}/unknown-outcomes", "", null, 200, "pg");
         String id = unknown.at("unknown-outcomes").items().get(0).at("id").text();
         api.call(
                 "POST /admin/upstreams/{name}/unknown-outcomes/{id}/resolve",
@@ -227,6 +236,24 @@ class OperatorIT {
                 "pg",
                 id);
         api.call("POST /admin/upstreams/{name}/pause", "", "{\"for\": \"1min\"}", 200, "pg");
+        api.call(
+                "POST /admin/upstreams/{name}/unknown-outcomes/resolve",
+                "",
+                "{\"keys\": [\"none\"], \"outcome\": \"executed\"}",
+                200,
+                "pg");
+        String refused = FullDeployment.call(third, "GET", "/pg/cards/1")
+                .header("Sluice-Priority", "urgent")
+                .send()
+                .header("Sluice-Call-Id");
+        Await.untilPasses(() -> assertThat(api.call("GET /admin/calls/{id}", "", null, 200, refused)
+                        .at("replica")
+                        .text())
+                .isEqualTo(third.id()));
+        Await.untilPasses(() -> api.call("GET /admin/calls/{id}", "", null, 404, "never-seen"));
+        api.call("GET /admin/upstreams/{name}/deferred-calls", "", null, 200, "pg");
+        api.call("POST /admin/upstreams/{name}/deferred-calls/withdraw", "", "{\"ids\": [\"none\"]}", 200, "pg");
+        api.call("DELETE /admin/upstreams/{name}/deferred-calls/{id}", "", null, 404, "pg", "none");
         api.call("GET /admin/status", "", null, 200);
         api.call("GET /admin/overview", "", null, 200);
         api.call("POST /admin/upstreams/{name}/resume", "", null, 200, "pg");
@@ -255,19 +282,32 @@ class OperatorIT {
                         api.description.operations().keySet());
     }
 
+    private static String metricsOfDurableRecordsAndTls(Path folder) throws IOException {
+        CertificateAuthority.Identity identity = new CertificateAuthority(folder).issue("sluice", "DNS:sluice");
+        String policy = FullDeployment.POLICY.formatted(shop.partner.url()) + "tls: {cert: tls.crt, key: tls.key}\n";
+        try (PostgresServer postgres = new PostgresServer();
+                Gateway durable = new Gateway(policy)
+                        .file("tls.crt", identity.cert())
+                        .file("tls.key", identity.key())
+                        .env("SLUICE_RECORDS_URL", postgres.url("admin"))
+                        .env("SLUICE_SECRET_KEY", "a-secret-key-of-thirty-two-chars")) {
+            return durable.start().metrics();
+        }
+    }
+
     /** Makes admin calls, and holds both bodies against what the replica serves at {@code /q/openapi}. */
     private static final class Described {
         final Set<String> called = new HashSet<>();
-        final OpenApi description;
+        final OpenApiFile description;
         final Gateway replica;
 
         Described(Gateway replica) {
             this.replica = replica;
             this.description =
-                    OpenApi.parse(replica.admin("GET", "/q/openapi").send().text());
+                    OpenApiFile.parse(replica.admin("GET", "/q/openapi").send().text());
         }
 
-        Node call(String name, String query, String body, int status, Object... variables) {
+        JsonView call(String name, String query, String body, int status, Object... variables) {
             called.add(name);
             JsonNode operation = description.operations().get(name);
             String[] words =
@@ -290,13 +330,13 @@ class OperatorIT {
                     description.follow(operation.get("responses").get(status < 400 ? "" + status : "default"));
             if (!response.has("content")) {
                 assertThat(reply.text()).isEmpty();
-                return new Node(null);
+                return new JsonView(null);
             }
             JsonNode schema = response.get("content")
                     .path(reply.header("Content-Type").split(";", 2)[0])
                     .path("schema");
             assertThat(description.faults(schema, reply.text())).as(name).isEmpty();
-            return new Node(reply.json());
+            return new JsonView(reply.json());
         }
     }
 
@@ -304,7 +344,7 @@ class OperatorIT {
     private static int traffic(int calls) {
         return Http.times(
                         calls,
-                        i -> Shop.call(
+                        i -> FullDeployment.call(
                                         shop.replicas.get(i % 3),
                                         "GET",
                                         i % 2 == 0 ? "/pg/cards/" + i : "/catalog/products/" + i % 5)
@@ -313,14 +353,18 @@ class OperatorIT {
     }
 
     /** Reading makes a replica write its counts back, so the last to be asked sees those of all. */
-    private Node settledTotals() {
+    private JsonView settledTotals() {
         Await.until(
                 "the usage equals the partner's count",
-                () -> shop.replicas.stream().map(replica -> Shop.read(replica, "/admin/usage")).toList().stream()
-                        .allMatch(usage -> usage.at("partial").is(false)
-                                && usage.at("totals").at("sent").whole()
-                                        == shop.partner.calls().size()));
-        return Shop.read(first, "/admin/usage").at("totals");
+                () ->
+                        shop.replicas.stream()
+                                .map(replica -> FullDeployment.read(replica, "/admin/usage"))
+                                .toList()
+                                .stream()
+                                .allMatch(usage -> usage.at("partial").is(false)
+                                        && usage.at("totals").at("sent").whole()
+                                                == shop.partner.calls().size()));
+        return FullDeployment.read(first, "/admin/usage").at("totals");
     }
 
     private static List<String> find(String pattern, String text) {

@@ -2,15 +2,16 @@ package dev.sluice.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.call.Clock;
+import dev.sluice.cache.store.SharedPurges;
+import dev.sluice.core.Clock;
 import dev.sluice.testing.Await;
 import dev.sluice.testing.Gateway;
 import dev.sluice.testing.Http;
 import dev.sluice.testing.Partner;
 import dev.sluice.testing.RedisServer;
+import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
-import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.AutoClose;
@@ -138,8 +139,11 @@ class CacheIT {
     @Test
     void aLeaderThatLeavesDoesNotEndTheLoad() {
         ORIGIN.answer(call -> {});
-        ONE.request("GET", "/catalog/left").leaveAfter(Duration.ofSeconds(2)).send();
+        Http leader = ONE.request("GET", "/catalog/left");
+        Future<Http.Reply> left = leader.start();
         Await.until("the origin has the call", () -> !ORIGIN.calls().isEmpty());
+        leader.leave();
+        Await.result(left);
         ORIGIN.last().reply(200, "late");
         assertThat(ONE.get("/catalog/left").text()).isEqualTo("late");
     }

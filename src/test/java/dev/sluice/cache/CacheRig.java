@@ -1,22 +1,24 @@
 package dev.sluice.cache;
 
-import dev.sluice.call.Answer;
-import dev.sluice.call.Body;
-import dev.sluice.call.Call;
-import dev.sluice.call.Message;
-import dev.sluice.call.Permit;
-import dev.sluice.call.Presence;
-import dev.sluice.call.Priority;
-import dev.sluice.call.Problem;
-import dev.sluice.call.Refusal;
-import dev.sluice.call.Stage;
-import dev.sluice.call.Trace;
-import dev.sluice.policy.Policy;
-import dev.sluice.policy.PolicyReader;
-import dev.sluice.policy.RouteTable;
-import dev.sluice.policy.Upstream;
-import dev.sluice.redis.Link;
-import dev.sluice.redis.Links;
+import dev.sluice.cache.purge.PurgeRequest;
+import dev.sluice.core.Answer;
+import dev.sluice.core.Body;
+import dev.sluice.core.Message;
+import dev.sluice.core.PolicyChange;
+import dev.sluice.core.Priority;
+import dev.sluice.core.Problem;
+import dev.sluice.core.Refusal;
+import dev.sluice.encryption.Encryption;
+import dev.sluice.pipeline.Call;
+import dev.sluice.pipeline.CallTrace;
+import dev.sluice.pipeline.CallerPresence;
+import dev.sluice.pipeline.Stage;
+import dev.sluice.policy.model.Policy;
+import dev.sluice.policy.model.Upstream;
+import dev.sluice.policy.parse.PolicyReader;
+import dev.sluice.policy.route.RouteTable;
+import dev.sluice.redis.RedisLink;
+import dev.sluice.redis.RedisLinks;
 import dev.sluice.testing.FakeContext;
 import dev.sluice.testing.FakeLoop;
 import dev.sluice.testing.FixedFleet;
@@ -36,21 +38,21 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** The cache layer in single-node mode, between a test and a scripted origin, on a clock that the test moves. */
-final class CacheRig {
+public final class CacheRig {
     /** A call that reached the origin. */
-    record Sent(Call call, Promise<Answer> answer) {
+    public record Sent(Call call, long at, Promise<Answer> answer) {
         String header(String name) {
             return call.message().headers().get(name);
         }
 
-        void reply(int status, String body, String... headers) {
-            call.trace().writing();
+        public void reply(int status, String body, String... headers) {
+            call.trace().writing(at);
             answer.complete(new Answer(status, null, CacheRig.headers(headers), Body.of(Buffer.buffer(body))));
         }
     }
 
     /** What a caller has got so far. */
-    record Got(Future<Answer> answer) {
+    record Received(Future<Answer> answer) {
         boolean waits() {
             return !answer.isComplete();
         }
@@ -78,9 +80,10 @@ final class CacheRig {
 
     final FakeLoop loop = new FakeLoop();
     final MeterRegistry meters = new SimpleMeterRegistry();
-    final List<Sent> sent = new ArrayList<>();
+    public final List<Sent> sent = new ArrayList<>();
     final List<Call> reported = new ArrayList<>();
-    final Caches caches;
+    public final CacheStorage storage;
+    public final UpstreamCache caches;
     String caller;
     Priority priority = Priority.NORMAL;
 
@@ -90,15 +93,17 @@ final class CacheRig {
     private Consumer<Sent> script = call -> call.reply(200, "v" + sent.size());
 
     /** {@code upstream} is the rest of the upstream {@code shop}, after its {@code url}. */
-    CacheRig(String upstream, String l1Size) {
-        caches = new Caches(
+    public CacheRig(String upstream, String l1Size) {
+        storage = new CacheStorage(
                 loop,
                 new NoLinks(),
                 new FixedFleet(1),
+                new Encryption(loop, meters, ""),
                 (kind, name, text) -> {},
                 meters,
                 List.of((name, route, call, status, refusal, nanos) -> reported.add(call)),
                 l1Size);
+        caches = new UpstreamCache("shop", storage);
         load(upstream);
     }
 
@@ -111,11 +116,11 @@ final class CacheRig {
         return new CacheRig(route(keys));
     }
 
-    static String route(String keys) {
+    public static String route(String keys) {
         return "routes: [{match: GET /**, cache: " + (keys.isEmpty() ? "on" : "{" + keys + "}") + "}]";
     }
 
-    static MultiMap headers(String... lines) {
+    public static MultiMap headers(String... lines) {
         MultiMap headers = MultiMap.caseInsensitiveMultiMap();
         for (String line : lines) {
             headers.add(
@@ -128,9 +133,11 @@ final class CacheRig {
     void load(String upstream) {
         Policy policy = PolicyReader.parse("upstreams:\n  shop:\n    url: http://shop.test/api\n" + upstream.indent(4));
         Upstream shop = policy.upstreams().get("shop");
-        caches.load(policy);
+        PolicyChange change = new PolicyChange();
+        var cached = caches.prepare(shop, change);
         table = new RouteTable(shop);
-        shop.allRoutes().forEach(route -> stages.put(route.name(), caches.wrap(shop, route, this::origin)));
+        shop.allRoutes().forEach(route -> stages.put(route.name(), cached.apply(route, this::origin)));
+        change.commit();
     }
 
     /** The origin answers at once, with the body {@code v1} for its first call, {@code v2} for its second… */
@@ -147,7 +154,7 @@ final class CacheRig {
         return script(call -> {});
     }
 
-    CacheRig script(Consumer<Sent> next) {
+    public CacheRig script(Consumer<Sent> next) {
         script = next;
         return this;
     }
@@ -156,25 +163,25 @@ final class CacheRig {
         return sent.get(sent.size() - 1);
     }
 
-    Got get(String target, String... headers) {
+    public Received get(String target, String... headers) {
         return call("GET", target, headers);
     }
 
-    Got call(String method, String target, String... headers) {
+    Received call(String method, String target, String... headers) {
         HttpMethod verb = HttpMethod.valueOf(method);
         RouteTable.Found found = table.find(verb, target.split("\\?", 2)[0]);
         Message message = new Message(verb, target, headers(headers), Buffer.buffer(), caller, found.variables());
         long waitUntil = loop.millis() + found.route().maxWait().toMillis();
-        Call call =
-                new Call("id", message, context, priority, waitUntil, new Presence(), Permit.FREE, false, new Trace());
+        Call call = new Call(
+                "id", message, context, priority, waitUntil, new CallerPresence(), List.of(), false, new CallTrace());
         Promise<Answer> answer = Promise.promise();
         stages.get(found.route().name()).call(call).subscribe().with(answer::complete, answer::fail);
         loop.advance(0);
-        return new Got(answer.future());
+        return new Received(answer.future());
     }
 
-    void purge(Purge purge) {
-        caches.purge("shop", purge, context);
+    void purge(PurgeRequest purge) {
+        caches.purge(purge, context, (kind, upstream, text) -> {});
     }
 
     void pass(long millis) {
@@ -182,21 +189,21 @@ final class CacheRig {
     }
 
     private Uni<Answer> origin(Call call) {
-        Sent one = new Sent(call, Promise.promise());
+        Sent one = new Sent(call, loop.millis(), Promise.promise());
         sent.add(one);
-        call.permit().spend();
+
         script.accept(one);
         return Uni.createFrom().emitter(stage -> one.answer().future().onComplete(stage::complete, stage::fail));
     }
 
-    private static final class NoLinks implements Links {
+    private static final class NoLinks implements RedisLinks {
         @Override
-        public Link state() {
+        public RedisLink state() {
             return null;
         }
 
         @Override
-        public Link cache() {
+        public RedisLink cache() {
             return null;
         }
 

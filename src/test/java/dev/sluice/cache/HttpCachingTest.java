@@ -2,7 +2,7 @@ package dev.sluice.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.call.Problem;
+import dev.sluice.core.Problem;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -81,10 +81,10 @@ class HttpCachingTest {
 
     @Test
     void aHitTellsItsAgeAndKeepsTheOriginsDate() {
-        CacheRig.Got miss =
+        CacheRig.Received miss =
                 rig.answers(200, MINUTE, "Age: 5", "Cache-Status: cdn; hit").get("/a");
         rig.pass(12_000);
-        CacheRig.Got hit = rig.get("/a");
+        CacheRig.Received hit = rig.get("/a");
         assertThat(miss.answer().result().headers().getAll("Cache-Status"))
                 .containsExactly("cdn; hit", "sluice; fwd=miss; stored");
         assertThat(hit.answer().result().headers().getAll("Cache-Status"))
@@ -108,7 +108,7 @@ class HttpCachingTest {
             max-age=60, must-revalidate | v1
             s-maxage=60                 | v1
             """)
-    void anAuthorizedAnswerIsStoredOnlyWithLeave(String directives, String second) {
+    void anAuthorizedAnswerIsStoredOnlyIfItAllowsThat(String directives, String second) {
         rig.answers(200, "Cache-Control: " + directives).get("/a", "Authorization: Bearer a");
         assertThat(rig.get("/a", "Authorization: Bearer a").text()).isEqualTo(second);
     }
@@ -129,7 +129,7 @@ class HttpCachingTest {
             70 | Cache-Control: max-stale, max-age=65        | v2
             30 | Cache-Control: only-if-cached               | v1
             70 | Cache-Control: only-if-cached               | not-cached
-            30 | Range: bytes=0-0                            | v2
+            30 | Range: bytes=1-1                            | 1
             30 | If-Match: "a"                               | v2
             """)
     void aRequestSaysWhatItAccepts(int age, String header, String text) {
@@ -183,7 +183,7 @@ class HttpCachingTest {
         rig.answers(200, MINUTE, "ETag: \"a\"", "Last-Modified: " + YESTERDAY, "Note: old", "Kept: yes", "Age: 50")
                 .get("/a");
         rig.pass(60_000);
-        CacheRig.Got got = rig.answers(304, "Cache-Control: max-age=100", "Note: new", "Content-Length: 0")
+        CacheRig.Received got = rig.answers(304, "Cache-Control: max-age=100", "Note: new", "Content-Length: 0")
                 .get("/a", "If-None-Match: \"mine\"");
 
         assertThat(rig.last().header("If-None-Match")).isEqualTo("\"a\"");
@@ -204,7 +204,7 @@ class HttpCachingTest {
     }
 
     @Test
-    void aConfirmationOfAnotherBodyIsNotBelieved() {
+    void a304WithAnotherETagIsNotUsed() {
         rig.answers(200, "Cache-Control: no-cache", "ETag: \"a\"").get("/a");
         rig.script(sent -> sent.reply(sent.header("If-None-Match") == null ? 200 : 304, "new", "ETag: \"b\""));
         assertThat(rig.get("/a").text()).isEqualTo("new");
@@ -224,7 +224,7 @@ class HttpCachingTest {
     void aCallersConditionsAreAnsweredOnAMissAndOnAHit(int status, String conditions) {
         rig.answers(200, MINUTE, "ETag: \"a,b\"", "Last-Modified: " + YESTERDAY);
         for (int i = 0; i < 2; i++) {
-            CacheRig.Got got = rig.get("/a", conditions.split(" & ", -1));
+            CacheRig.Received got = rig.get("/a", conditions.split(" & ", -1));
             assertThat(got.status()).isEqualTo(status);
             assertThat(got.text()).isEqualTo(status == 304 ? "" : "v1");
             assertThat(got.header("ETag")).isEqualTo("\"a,b\"");
@@ -236,7 +236,7 @@ class HttpCachingTest {
     void headIsAnsweredFromAGetAndNeverAnswersOne() {
         rig.script(sent -> sent.reply(200, "", MINUTE)).call("HEAD", "/a");
         assertThat(rig.answers(200, MINUTE).get("/a").text()).isEqualTo("v2");
-        CacheRig.Got head = rig.call("HEAD", "/a");
+        CacheRig.Received head = rig.call("HEAD", "/a");
         assertThat(head.text()).isEmpty();
         assertThat(head.header("Content-Length")).isEqualTo("2");
         assertThat(rig.sent).hasSize(2);

@@ -2,7 +2,8 @@ package dev.sluice.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.call.Problem;
+import dev.sluice.cache.purge.PurgeRequest;
+import dev.sluice.core.Problem;
 import java.nio.charset.StandardCharsets;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,7 +48,7 @@ class PurgingTest {
         "Location: /products/1, false",
         "Location: not a URL, false"
     })
-    void andThePathThatItsAnswerNames(String header, boolean purges) {
+    void aWritePurgesThePathThatItsAnswerNames(String header, boolean purges) {
         rig.get("/products/1");
         assertThat(rig.answers(201, header).call("POST", "/orders").status()).isEqualTo(201);
         assertThat(cached("/products/1")).isEqualTo(!purges);
@@ -93,10 +94,10 @@ class PurgingTest {
     }
 
     @Test
-    void evenIfOnlyTheAnswersOwnTagShowsIt() {
+    void aLoadIsNotKeptIfAWritePurgedItsAnswersOwnTag() {
         rig.holds().get("/products/1");
-        rig.purge(Purge.tag("sale"));
-        CacheRig.Got later = rig.get("/products/1");
+        rig.purge(PurgeRequest.tag("sale"));
+        CacheRig.Received later = rig.get("/products/1");
         rig.answers(200).last().reply(200, "old", "Surrogate-Key: sale");
         rig.pass(0);
         assertThat(later.text()).isEqualTo("v2");
@@ -105,7 +106,7 @@ class PurgingTest {
     @Test
     void aPurgedCopyDoesNotStandInForAnError() {
         rig.get("/products/1");
-        rig.purge(Purge.all());
+        rig.purge(PurgeRequest.all());
         assertThat(rig.answers(503).get("/products/1").status()).isEqualTo(503);
     }
 
@@ -115,14 +116,14 @@ class PurgingTest {
         String korean = new String("세일".getBytes(StandardCharsets.UTF_8), StandardCharsets.ISO_8859_1);
         rig.answers(200, "Surrogate-Key: " + korean + "  red", "Cache-Tag: a, big sale")
                 .get("/products/1");
-        rig.purge(Purge.tag(tag));
+        rig.purge(PurgeRequest.tag(tag));
         assertThat(cached("/products/1")).isEqualTo(stays);
     }
 
     @Test
     void anOperatorPurgesAPathAsTyped() {
         rig.get("/products/%EC%B0%A8%20a");
-        rig.purge(Purge.path("/products/차 a"));
+        rig.purge(PurgeRequest.path("/products/차 a"));
         assertThat(cached("/products/%EC%B0%A8%20a")).isFalse();
     }
 
@@ -135,7 +136,7 @@ class PurgingTest {
     }
 
     @Test
-    void butNotIfItIsEmptyOrAnotherWriteOverlappedIt() {
+    void aPutIsNotWrittenThroughIfItIsEmptyOrOverlappedAnother() {
         rig.answers(204).call("PUT", "/products/1");
         assertThat(cached("/products/1")).isFalse();
 

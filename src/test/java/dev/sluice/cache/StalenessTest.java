@@ -2,8 +2,8 @@ package dev.sluice.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.call.Priority;
-import dev.sluice.call.Problem;
+import dev.sluice.core.Priority;
+import dev.sluice.core.Problem;
 import io.vertx.core.json.JsonObject;
 import java.util.Set;
 import java.util.TreeSet;
@@ -39,7 +39,7 @@ class StalenessTest {
     }
 
     @Test
-    void pastItsWindowTheCallerWaits() {
+    void pastStaleWhileRevalidateTheCallerWaits() {
         rig.get("/a");
         rig.pass(15_000);
         assertThat(rig.get("/a").text()).isEqualTo("v2");
@@ -153,11 +153,8 @@ class StalenessTest {
             rig.get("/a");
         }
         rig.pass(1000);
-        JsonObject cache = rig.caches
-                .report()
-                .getJsonObject("upstreams")
-                .getJsonObject("shop")
-                .getJsonObject("cache");
+        JsonObject cache = rig.caches.report().toJson();
+
         assertThat(cache.getDouble("hit-rate")).isEqualTo(0.95);
         assertThat(cache.getDouble("amplification")).isEqualTo(20);
 

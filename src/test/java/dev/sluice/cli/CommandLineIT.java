@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.testing.Await;
 import dev.sluice.testing.Gateway;
+import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,6 +40,40 @@ class CommandLineIT {
     }
 
     @Test
+    void namesANearMissAndHasHelpForEachCommand() throws IOException {
+        assertThat(run(Map.of(), "chekc", "a.yaml").err()).contains("did you mean 'check'?");
+        assertThat(run(Map.of(), "explain", "--jsno", "GET", "/pg").err()).contains("did you mean '--json'?");
+        assertThat(run(Map.of(), "check").status()).isEqualTo(2);
+        assertThat(run(Map.of(), "explain", "--help").out()).contains("METHOD TARGET", "--caller");
+        assertThat(run(Map.of(), "help").out()).contains("SLUICE_CONFIG");
+    }
+
+    @Test
+    void explainsACallAndExitsWithOneIfItWouldBeRefused() throws IOException {
+        Map<String, String> policy = Map.of(
+                "SLUICE_CONFIG", write(GOOD + "    routes: [{match: POST /pay, idempotency: {required: true}}]"));
+        Result keyed = run(
+                policy,
+                "explain",
+                "-H",
+                "Idempotency-Key: 7",
+                "-H",
+                "Accept: a, b",
+                "-d",
+                "-1",
+                "--json",
+                "post",
+                "http://localhost:8080/pg/pay");
+        assertThat(keyed.status()).as(keyed.err()).isZero();
+        assertThat(new JsonObject(keyed.out()).getString("url")).isEqualTo("http://127.0.0.1:1/pay");
+        Result unkeyed = run(policy, "explain", "POST", "/pg/pay");
+        assertThat(unkeyed.status()).isOne();
+        assertThat(unkeyed.out()).contains("key-required");
+        assertThat(run(policy, "explain", "-H", "no colon", "GET", "/pg").status())
+                .isEqualTo(2);
+    }
+
+    @Test
     void checksAFileAsWindowsSavesItWithoutItsSecrets() throws IOException {
         String file = write("\ufeff" + """
                 # 결제 대행사
@@ -60,11 +95,11 @@ class CommandLineIT {
     }
 
     @Test
-    void warnsThatALongLimitAloneStopsCallsWhileRedisIsAway() throws IOException {
-        Result result = run(Map.of(), "check", write(GOOD + "    limits: [1000/min]"));
+    void warnsWhenLimitsArePerValueAndPausesAreNot() throws IOException {
+        Result result = run(Map.of(), "check", write(GOOD + "    limits: [{rate: 9/s, per: 'query:shop'}]"));
 
         assertThat(result.status()).isZero();
-        assertThat(result.err()).contains(":4: warning", "adding a short limit");
+        assertThat(result.err()).contains(":4: warning", "pauses the whole upstream");
     }
 
     @Test

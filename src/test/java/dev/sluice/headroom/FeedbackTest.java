@@ -2,7 +2,11 @@ package dev.sluice.headroom;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.policy.Headroom;
+import dev.sluice.headroom.probe.CounterHistory;
+import dev.sluice.headroom.probe.LoadProbe;
+import dev.sluice.headroom.probe.OwnLoadInQuery;
+import dev.sluice.headroom.probe.TransactionRate;
+import dev.sluice.policy.model.HeadroomSettings;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -13,21 +17,21 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Replicas that use all they may, against a model of a database whose statistics run late. */
 class FeedbackTest {
-    private static final Headroom SETTINGS =
-            BudgetTest.headroom("capacity: 2000/s, load: {postgres: 'postgresql://db.test/shop'}");
+    private static final HeadroomSettings SETTINGS =
+            MissBudgetTest.headroom("capacity: 2000/s, load: {postgres: 'postgresql://db.test/shop'}");
     private static final int STEP = 10;
 
     private final List<Replica> replicas = new ArrayList<>();
-    private final History queries = new History(3_600_000);
+    private final CounterHistory queries = new CounterHistory(3_600_000);
     private final double[] unpublished = new double[8];
     private double published;
     private double done;
     private long now;
 
     private static final class Replica {
-        final Estimate estimate = new Estimate();
+        final LoadEstimate estimate = new LoadEstimate();
         final TransactionRate postgres = new TransactionRate();
-        QueryShare prometheus;
+        OwnLoadInQuery prometheus;
         boolean busy = true;
         double misses;
         double rate;
@@ -70,18 +74,19 @@ class FeedbackTest {
         "rate(a[1m30s]),90000",
         "rate(a[ 5s ]) + rate(b[2m:10s]),120000",
         "db:queries:rate5m,300000",
+        "rate(a[9999d]) + rate(b[99999999y]),3600000",
         "queries_per_second,2000"
     })
     void theRangeIsReadFromTheQuery(String query, long millis) {
-        assertThat(QueryShare.range(query)).isEqualTo(millis);
+        assertThat(OwnLoadInQuery.range(query)).isEqualTo(millis);
     }
 
     @Test
     void aResetOfTheStatisticsIsNoReading() {
         TransactionRate rate = new TransactionRate();
         for (long at = 0; at < 10_000; at += TransactionRate.PERIOD_MILLIS) {
-            Probe.Reading reading = rate.add(at, at % 5000, 0);
-            assertThat(reading).isEqualTo(at % 5000 < 2400 ? null : new Probe.Reading(1000, 0));
+            LoadProbe.Reading reading = rate.add(at, at % 5000, 0);
+            assertThat(reading).isEqualTo(at % 5000 < 2400 ? null : new LoadProbe.Reading(1000, 0));
         }
     }
 
@@ -93,7 +98,7 @@ class FeedbackTest {
     private void join(int count, String query) {
         for (int i = 0; i < count; i++) {
             replicas.add(new Replica());
-            replicas.get(i).prometheus = query == null ? null : new QueryShare(query);
+            replicas.get(i).prometheus = query == null ? null : new OwnLoadInQuery(query);
         }
     }
 
@@ -128,7 +133,7 @@ class FeedbackTest {
     }
 
     private void probe(Replica replica) {
-        Probe.Reading reading = null;
+        LoadProbe.Reading reading = null;
         if (replica.prometheus == null && now % TransactionRate.PERIOD_MILLIS == 0) {
             reading = replica.postgres.add(now, (long) published, (long) replica.misses);
         } else if (replica.prometheus != null && now % 1000 == 0) {

@@ -2,11 +2,12 @@ package dev.sluice.headroom;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.call.Clock;
+import dev.sluice.core.Clock;
 import dev.sluice.testing.Await;
 import dev.sluice.testing.Gateway;
 import dev.sluice.testing.Loops;
 import dev.sluice.testing.Partner;
+import dev.sluice.testing.PostgresServer;
 import dev.sluice.testing.RedisServer;
 import io.vertx.pgclient.PgBuilder;
 import io.vertx.sqlclient.Pool;
@@ -31,7 +32,7 @@ class PgbenchExperiment {
     private static final int WARM_UP_SECONDS = 20;
 
     @AutoClose
-    private final Postgres postgres = new Postgres();
+    private final PostgresServer postgres = new PostgresServer();
 
     @AutoClose
     private final RedisServer redis = new RedisServer();
@@ -43,7 +44,7 @@ class PgbenchExperiment {
             .build();
 
     @AutoClose
-    private final Partner origin = new Partner(call -> database.query(Postgres.QUERY)
+    private final Partner origin = new Partner(call -> database.query(PostgresServer.QUERY)
             .execute()
             .onComplete(rows -> call.reply(rows.succeeded() ? 200 : 500, "tea")));
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.testing.Await;
 import dev.sluice.testing.Gateway;
 import dev.sluice.testing.Partner;
+import dev.sluice.testing.PostgresServer;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
@@ -12,7 +13,7 @@ import org.junit.jupiter.api.Test;
 class ProbeIT {
     @Test
     void theBudgetFollowsEachProbeAndNoPasswordIsShown() throws IOException {
-        try (Postgres postgres = new Postgres();
+        try (PostgresServer postgres = new PostgresServer();
                 Partner prometheus = new Partner(
                         call -> call.reply(200, "{\"data\": {\"resultType\": \"scalar\", \"result\": [0, \"850\"]}}"));
                 Gateway gateway = new Gateway("""

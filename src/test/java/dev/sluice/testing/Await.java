@@ -31,6 +31,18 @@ public final class Await {
         throw new AssertionError("waited in vain until " + what, last);
     }
 
+    /** Repeats {@code assertions} until they pass, for an effect that may come just after the answer. */
+    public static void untilPasses(Runnable assertions) {
+        until("the assertions pass", () -> {
+            try {
+                assertions.run();
+                return true;
+            } catch (AssertionError notYet) {
+                throw new IllegalStateException(notYet);
+            }
+        });
+    }
+
     /** The future's result; its failure is thrown as it is, if unchecked. */
     public static <T> T result(Future<T> future) {
         try {

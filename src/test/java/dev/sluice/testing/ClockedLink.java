@@ -1,7 +1,7 @@
 package dev.sluice.testing;
 
-import dev.sluice.redis.Link;
-import dev.sluice.redis.Script;
+import dev.sluice.redis.LuaScript;
+import dev.sluice.redis.RedisLink;
 import io.vertx.core.Future;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
@@ -13,17 +13,17 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
 /** Runs the real scripts on a real Redis, but tells them the time. */
-public record ClockedLink(TestLinks links, LongSupplier clock) implements Link {
+public record ClockedLink(TestLinks links, LongSupplier clock) implements RedisLink {
     /** A time so far ahead that no key expires during a test: 2100-01-01. */
     public static final long START = 4_102_444_800_000L;
 
-    private static final Map<Script, Script> CLOCKED = new ConcurrentHashMap<>();
+    private static final Map<LuaScript, LuaScript> CLOCKED = new ConcurrentHashMap<>();
 
     @Override
-    public Future<Response> eval(Script script, List<String> keys, List<?> arguments) {
-        Script clocked = CLOCKED.computeIfAbsent(
+    public Future<Response> eval(LuaScript script, List<String> keys, List<?> arguments) {
+        LuaScript clocked = CLOCKED.computeIfAbsent(
                 script,
-                real -> Script.of(real.source().replace("redis.call('TIME')", "{0, table.remove(ARGV) * 1000}")));
+                real -> LuaScript.of(real.source().replace("redis.call('TIME')", "{0, table.remove(ARGV) * 1000}")));
         List<Object> withTime = new ArrayList<>(arguments);
         withTime.add(clock.getAsLong());
         return links.coordinator().submit(() -> links.state().eval(clocked, keys, withTime));

@@ -1,5 +1,6 @@
 package dev.sluice.testing;
 
+import dev.sluice.core.Loop;
 import io.vertx.core.Context;
 import io.vertx.core.Handler;
 import java.lang.reflect.Proxy;
@@ -8,7 +9,7 @@ import java.lang.reflect.Proxy;
 public final class FakeContext {
     private FakeContext() {}
 
-    public static Context on(FakeLoop loop) {
+    public static Context on(Loop loop) {
         return (Context) Proxy.newProxyInstance(
                 Context.class.getClassLoader(), new Class<?>[] {Context.class}, (self, method, arguments) -> {
                     if (!method.getName().equals("runOnContext")) {

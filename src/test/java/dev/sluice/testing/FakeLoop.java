@@ -1,6 +1,6 @@
 package dev.sluice.testing;
 
-import dev.sluice.call.Loop;
+import dev.sluice.core.Loop;
 import java.util.TreeSet;
 
 /** A loop whose time moves only when a test says so. */

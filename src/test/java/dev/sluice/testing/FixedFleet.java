@@ -1,15 +1,17 @@
 package dev.sluice.testing;
 
-import dev.sluice.redis.Fleet;
-import dev.sluice.redis.Keeper;
-import dev.sluice.redis.Link;
-import dev.sluice.redis.Script;
+import dev.sluice.cluster.Fleet;
+import dev.sluice.cluster.StateRestorer;
+import dev.sluice.redis.LuaScript;
+import dev.sluice.redis.RedisLink;
+import dev.sluice.redis.RedisNotReady;
 import io.vertx.core.Future;
 import io.vertx.redis.client.Response;
+import io.vertx.redis.client.ResponseType;
 import java.util.List;
 
 /** A replica with an equal share among so many, whose Redis is always settled. */
-public record FixedFleet(int replicas, Link link) implements Fleet {
+public record FixedFleet(int replicas, RedisLink link) implements Fleet {
     public FixedFleet(int replicas) {
         this(replicas, null);
     }
@@ -30,8 +32,12 @@ public record FixedFleet(int replicas, Link link) implements Fleet {
     }
 
     @Override
-    public Future<Response> claim(String upstream, Script script, List<String> keys, List<?> arguments) {
-        return link.eval(script, keys, arguments);
+    public Future<Response> claim(String upstream, LuaScript script, List<String> keys, List<?> arguments) {
+        return link.eval(script, keys, arguments)
+                .compose(reply ->
+                        reply.type() == ResponseType.SIMPLE && reply.toString().equals("UNSETTLED")
+                                ? Future.failedFuture(new RedisNotReady())
+                                : Future.succeededFuture(reply));
     }
 
     @Override
@@ -40,7 +46,32 @@ public record FixedFleet(int replicas, Link link) implements Fleet {
     }
 
     @Override
-    public void keep(Keeper keeper) {}
+    public boolean hasReleasedReplica(String upstream) {
+        return false;
+    }
+
+    @Override
+    public boolean hasReplicaWithoutPostgres(String upstream) {
+        return false;
+    }
+
+    @Override
+    public String epoch(String upstream) {
+        return "test";
+    }
+
+    @Override
+    public long redisTime(String upstream) {
+        return System.currentTimeMillis();
+    }
+
+    @Override
+    public boolean isRestored(String upstream) {
+        return true;
+    }
+
+    @Override
+    public void addRestorer(StateRestorer restorer) {}
 
     @Override
     public Future<Void> leave() {

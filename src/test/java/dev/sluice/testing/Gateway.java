@@ -21,6 +21,7 @@ public final class Gateway implements AutoCloseable {
     private final Path folder;
     private final Map<String, String> environment = new HashMap<>();
     private final List<String> arguments = new ArrayList<>();
+    private List<String> program = command();
     private Process process;
 
     /** A replica that is not yet started, in single-node mode until {@link #redis} says otherwise. */
@@ -52,8 +53,28 @@ public final class Gateway implements AutoCloseable {
         if (named != null && !named.isBlank()) {
             return List.of(named.strip().split(" +"));
         }
+        return command(JAR);
+    }
+
+    private static List<String> command(Path jar) {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        return List.of(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m", "-jar", JAR.toString());
+        return List.of(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m", "-jar", jar.toString());
+    }
+
+    /** From its next start on, runs the first release, which {@code scripts/upgrade-test} builds. */
+    public Gateway released() {
+        String jar = System.getenv("SLUICE_RELEASE_JAR");
+        if (jar == null || !Files.isRegularFile(Path.of(jar))) {
+            throw new IllegalStateException("SLUICE_RELEASE_JAR names no file. Run scripts/upgrade-test.");
+        }
+        program = command(Path.of(jar));
+        return this;
+    }
+
+    /** From its next start on, runs the program under test again. */
+    public Gateway upgraded() {
+        program = command();
+        return this;
     }
 
     public Gateway env(String name, String value) {
@@ -90,7 +111,7 @@ public final class Gateway implements AutoCloseable {
     /** Starts it without waiting. */
     public Gateway launch() {
         var builder = new ProcessBuilder(
-                        Stream.concat(command().stream(), arguments.stream()).toList())
+                        Stream.concat(program.stream(), arguments.stream()).toList())
                 .redirectErrorStream(true)
                 .redirectOutput(
                         ProcessBuilder.Redirect.appendTo(folder.resolve("log").toFile()));
@@ -192,14 +213,7 @@ public final class Gateway implements AutoCloseable {
 
     /** Sends a signal by its name, such as {@code STOP} or {@code CONT}. */
     public void signal(String name) {
-        try {
-            new ProcessBuilder("kill", "-" + name, "" + process.pid())
-                    .start()
-                    .onExit()
-                    .join();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Signals.send(name, process);
     }
 
     public String id() {

@@ -1,6 +1,6 @@
 package dev.sluice.testing;
 
-import dev.sluice.call.Clock;
+import dev.sluice.core.Clock;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
@@ -29,6 +29,7 @@ public final class Http {
             new HttpClientOptions().setMaxPoolSize(2000).setMaxHeaderSize(256 * 1024));
 
     private final RequestOptions options = new RequestOptions().setHost("127.0.0.1");
+    private final Promise<Void> left = Promise.promise();
     private Buffer body;
     private Duration patience = Duration.ofSeconds(30);
 
@@ -95,6 +96,11 @@ public final class Http {
         return this;
     }
 
+    /** Closes the connection of a call that has reached its server. */
+    public void leave() {
+        CONTEXT.runOnContext(ignored -> left.complete());
+    }
+
     public Reply send() {
         return Await.result(start());
     }
@@ -112,6 +118,7 @@ public final class Http {
 
     private Future<Reply> exchange(HttpClientRequest request, long began) {
         long timer = Loops.VERTX.setTimer(patience.toMillis(), ignored -> request.reset());
+        left.future().onSuccess(ignored -> request.reset());
         request.exceptionHandler(ignored -> {}).connection().exceptionHandler(ignored -> {});
         return (body == null ? request.send() : request.send(body))
                 .compose(response -> response.body()

@@ -1,9 +1,9 @@
 package dev.sluice.testing;
 
-import dev.sluice.redis.Link;
-import dev.sluice.redis.Script;
-import dev.sluice.redis.ServerInfo;
-import dev.sluice.redis.Unsettled;
+import dev.sluice.redis.LuaScript;
+import dev.sluice.redis.RedisLink;
+import dev.sluice.redis.RedisNotReady;
+import dev.sluice.redis.RedisServerInfo;
 import io.vertx.core.Future;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
@@ -12,13 +12,13 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** A real link whose commands can be refused, or run without their replies coming back. */
-public final class LossyLink implements Link {
-    private final Link real;
+public final class LossyLink implements RedisLink {
+    private final RedisLink real;
     private volatile boolean away;
     private volatile boolean deaf;
     private volatile long reconnections;
 
-    public LossyLink(Link real) {
+    public LossyLink(RedisLink real) {
         this.real = real;
     }
 
@@ -43,7 +43,7 @@ public final class LossyLink implements Link {
     }
 
     @Override
-    public Future<Response> eval(Script script, List<String> keys, List<?> arguments) {
+    public Future<Response> eval(LuaScript script, List<String> keys, List<?> arguments) {
         return pass(() -> real.eval(script, keys, arguments));
     }
 
@@ -63,7 +63,7 @@ public final class LossyLink implements Link {
     }
 
     @Override
-    public ServerInfo info() {
+    public RedisServerInfo info() {
         return real.info();
     }
 
@@ -74,7 +74,7 @@ public final class LossyLink implements Link {
 
     private Future<Response> pass(Supplier<Future<Response>> command) {
         if (away) {
-            return Future.failedFuture(new Unsettled());
+            return Future.failedFuture(new RedisNotReady());
         }
         return deaf ? command.get().transform(lost -> Future.failedFuture("the reply was lost")) : command.get();
     }

@@ -1,6 +1,6 @@
 package dev.sluice.testing;
 
-import dev.sluice.call.Clock;
+import dev.sluice.core.Clock;
 import io.vertx.core.MultiMap;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServer;

@@ -17,8 +17,8 @@ public final class RawCaller implements AutoCloseable {
         this(new Socket(InetAddress.getLoopbackAddress(), port));
     }
 
-    /** The other end of a connection that a server has accepted. */
-    RawCaller(Socket socket) throws IOException {
+    /** On a socket that is already connected, such as one that a server has accepted. */
+    public RawCaller(Socket socket) throws IOException {
         this.socket = socket;
         this.in = new BufferedInputStream(socket.getInputStream());
         socket.setSoTimeout(60_000);

@@ -11,6 +11,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /** A partner that keeps each request's bytes, and can answer as no well-made server would. */
 public final class RawPartner implements AutoCloseable {
     private final ServerSocket listener;
+    private final Thread acceptor;
     private final List<String> requests = new CopyOnWriteArrayList<>();
     private volatile Script script = (request, line) -> line.write("HTTP/1.1 204 No Content\n\n");
 
@@ -29,7 +30,7 @@ public final class RawPartner implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        inBackground(this::accept);
+        acceptor = inBackground(this::accept);
     }
 
     public void answer(Script next) {
@@ -61,6 +62,8 @@ public final class RawPartner implements AutoCloseable {
     @Override
     public void close() throws IOException {
         listener.close();
+        // The port goes on taking connections until the thread that waits in accept has woken.
+        Await.until("the port is closed", () -> !acceptor.isAlive());
     }
 
     private void accept() {
@@ -85,9 +88,10 @@ public final class RawPartner implements AutoCloseable {
         }
     }
 
-    private static void inBackground(Runnable work) {
+    private static Thread inBackground(Runnable work) {
         Thread thread = new Thread(work);
         thread.setDaemon(true);
         thread.start();
+        return thread;
     }
 }

@@ -65,11 +65,11 @@ public final class RedisServer implements AutoCloseable {
     }
 
     public void freeze() {
-        run(List.of("kill", "-STOP", "" + process.pid()));
+        Signals.send("STOP", process);
     }
 
     public void thaw() {
-        run(List.of("kill", "-CONT", "" + process.pid()));
+        Signals.send("CONT", process);
     }
 
     @Override

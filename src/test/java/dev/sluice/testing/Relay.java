@@ -1,5 +1,6 @@
 package dev.sluice.testing;
 
+import io.vertx.core.Future;
 import io.vertx.core.net.NetClient;
 import io.vertx.core.net.NetServer;
 import io.vertx.core.net.NetSocket;
@@ -17,11 +18,17 @@ public final class Relay implements AutoCloseable {
     private final Direction replies = new Direction();
 
     public Relay(int target) {
+        this(target, 0);
+    }
+
+    /** Each connection takes at least {@code connectMillis} to carry its first byte. */
+    public Relay(int target, long connectMillis) {
         server = Await.result(Loops.VERTX
                 .createNetServer()
                 .connectHandler(near -> {
                     near.pause();
-                    client.connect(target, "127.0.0.1")
+                    (connectMillis == 0 ? Future.<Void>succeededFuture() : Loops.VERTX.timer(connectMillis))
+                            .compose(waited -> client.connect(target, "127.0.0.1"))
                             .onFailure(ignored -> near.close())
                             .onSuccess(far -> {
                                 requests.carry(near, far);

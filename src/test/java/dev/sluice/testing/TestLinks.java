@@ -1,10 +1,10 @@
 package dev.sluice.testing;
 
-import dev.sluice.call.Coordinator;
-import dev.sluice.call.Events;
-import dev.sluice.redis.LinkSettings;
-import dev.sluice.redis.Links;
-import dev.sluice.redis.RedisLink;
+import dev.sluice.core.Coordinator;
+import dev.sluice.core.Events;
+import dev.sluice.redis.RedisLinks;
+import dev.sluice.redis.client.LinkSettings;
+import dev.sluice.redis.topology.RoutingRedisLink;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.vertx.core.Future;
@@ -16,7 +16,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 
 /** One replica's real links and coordinator, without Quarkus. It is connected when the constructor returns. */
-public final class TestLinks implements Links, AutoCloseable {
+public final class TestLinks implements RedisLinks, AutoCloseable {
     /** A deadline that a busy test machine keeps. */
     public static final LinkSettings PATIENT = new LinkSettings(2000, 0.5, 20, 500);
 
@@ -24,8 +24,8 @@ public final class TestLinks implements Links, AutoCloseable {
     private final Coordinator coordinator = new Coordinator(vertx);
     private final MeterRegistry meters = new SimpleMeterRegistry();
     private final List<String> events = new CopyOnWriteArrayList<>();
-    private final RedisLink state;
-    private final RedisLink cache;
+    private final RoutingRedisLink state;
+    private final RoutingRedisLink cache;
 
     public TestLinks(RedisServer redis) {
         this(redis, PATIENT);
@@ -37,8 +37,8 @@ public final class TestLinks implements Links, AutoCloseable {
 
     public TestLinks(RedisOptions options, LinkSettings settings) {
         Events log = (kind, upstream, text) -> events.add(text);
-        state = new RedisLink("state", coordinator, options, settings, log, meters);
-        cache = new RedisLink("cache", coordinator, options, settings, log, meters);
+        state = new RoutingRedisLink("state", true, coordinator, options, settings, log, meters);
+        cache = new RoutingRedisLink("cache", false, coordinator, options, settings, log, meters);
         Await.result(Future.all(state.tried(), cache.tried()));
     }
 
@@ -70,12 +70,12 @@ public final class TestLinks implements Links, AutoCloseable {
     }
 
     @Override
-    public RedisLink state() {
+    public RoutingRedisLink state() {
         return state;
     }
 
     @Override
-    public RedisLink cache() {
+    public RoutingRedisLink cache() {
         return cache;
     }
 

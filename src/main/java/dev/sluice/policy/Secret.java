@@ -1,9 +1,0 @@
-package dev.sluice.policy;
-
-/** Text that must not reach a log by way of {@code toString}. */
-public record Secret(String reveal) {
-    @Override
-    public String toString() {
-        return "(secret)";
-    }
-}
