@@ -21,6 +21,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0 # scripts/upgrade-test builds the first release from history.
       - uses: actions/setup-java@v4
         with:
           distribution: temurin

@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   name: sluice
 spec:
-  replicas: 3
+  # No replicas: the autoscaler owns that field, and each apply would reset it.
   minReadySeconds: 5
   strategy:
     rollingUpdate:
@@ -18,7 +18,7 @@ spec:
         app.kubernetes.io/name: sluice
     spec:
       # Longer than SLUICE_DRAIN_TIMEOUT, so that no payment is cut off and the seat is given up.
-      terminationGracePeriodSeconds: 80
+      terminationGracePeriodSeconds: 160
       # A Service named sluice would otherwise set SLUICE_* variables of its own.
       enableServiceLinks: false
       automountServiceAccountToken: false
@@ -57,8 +57,12 @@ spec:
               value: 0.0.0.0
             - name: SLUICE_ADMIN_HOST
               value: 0.0.0.0
+            # Covers the policy's longest call: its max-wait, and each attempt's connect-timeout and timeout.
             - name: SLUICE_DRAIN_TIMEOUT
-              value: 70s
+              value: 150s
+            # A pod that dies gets a new name, so its share of the limits comes back only after this time.
+            - name: SLUICE_SEAT_TIMEOUT
+              value: 30s
             # A container that is restarted in its pod takes back its own seat.
             - name: SLUICE_REPLICA_ID
               valueFrom:
@@ -87,7 +91,7 @@ spec:
             requests:
               cpu: 500m
               memory: 512Mi
-            # No CPU limit: throttling freezes a replica, which makes it miss Redis's deadlines.
+            # No CPU limit: a throttled replica misses Redis's deadlines.
             limits:
               memory: 512Mi
           startupProbe:
@@ -103,7 +107,7 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 2
             failureThreshold: 2
-          # Patient, since killing a replica leaves its payments in flight with an unknown outcome.
+          # Slow to fail, since killing a replica leaves its payments in flight with an unknown outcome.
           livenessProbe:
             httpGet:
               path: /q/health/live
