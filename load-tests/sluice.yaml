@@ -13,6 +13,12 @@ upstreams:
     url: ${PARTNER_URL}/window-edge
     limits: [50/s]
 
+  neighbours:
+    url: ${PARTNER_URL}/neighbours
+    limits: [50/s]
+    max-wait: 3s
+    fair-per: header:Tenant
+
   hot-key:
     url: ${PARTNER_URL}/hot-key
     routes:
@@ -40,11 +46,43 @@ upstreams:
       - match: POST /**
         idempotency: { required: true, keep: 10min }
 
+  settlement:
+    url: ${PARTNER_URL}/settlement
+    limits: [100/s]
+    routes:
+      - match: POST /payouts
+        idempotency:
+          required: true
+          reconcile:
+            ask: GET /orders/{key}
+            executed: { status: 200, json: { /status: DONE } }
+            replay: true
+            not-executed: { status: 404, json: { /code: NOT_FOUND } }
+            not-executed-after: 5s
+        deferred: on
+
+  sale:
+    url: ${PARTNER_URL}/sale
+    limits: [100/s]
+    timeout: 2s
+    routes:
+      - match: POST /charges
+        idempotency:
+          required: true
+          reconcile:
+            ask: GET /orders/{key}
+            executed: { status: 200, json: { /status: DONE } }
+            replay: true
+            not-executed: { status: 404, json: { /code: NOT_FOUND } }
+            not-executed-after: 5s
+
   soak:
     url: ${PARTNER_URL}/soak
     limits:
       - 400/s
       - { rate: 5/s, per: "header:Merchant-Id" }
+    pause-on:
+      - { status: 429, per: "header:Merchant-Id" }
     routes:
       - match: GET /products/{id}
         cache: { ttl: 20s }

@@ -10,35 +10,40 @@ BENCHMARK=$PWD/load-tests/benchmark
 read -ra JVM <<<"$JAVA ${JAVA_OPTS:--Xmx512m -XX:+UseSerialGC}"
 
 start_origin() {
-  ORIGIN_PORT=$(free_port)
+  ORIGIN_PORT=$(free_port) ORIGIN_TLS_PORT=$(free_port)
   BODY=$(printf '%01024d' 0)
+  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=localhost \
+    -addext subjectAltName=DNS:localhost,IP:127.0.0.1 -keyout "$RIG/origin.key" -out "$RIG/origin.pem" 2>"$RIG/openssl.log"
   start_nginx origin "$ORIGIN_PORT"
 }
 
-# enter NAME: starts it unless it runs, and checks its answer.
+# enter PROCESS JOB: starts the process unless it runs, and makes it the contestant PROCESS-JOB.
 enter() {
-  local process=${1%-hit} path=limited
-  [[ $1 != nginx-hit ]] || process=$1
-  [[ $1 != *-hit ]] || path=cached
-  if [[ -z ${PID[$process]:-} ]]; then
-    PORT[$process]=$(free_port)
-    case $process in
-      nginx | nginx-hit) start_nginx "$process" "${PORT[$process]}" ;;
+  if [[ -z ${PID[$1]:-} ]]; then
+    PORT[$1]=$(free_port)
+    case $1 in
+      nginx) start_nginx nginx "${PORT[nginx]}" ;;
       nginx-lua) start_nginx_lua ;;
       spring) start_spring ;;
-      sluice) start_sluice sluice "${JVM[@]}" -jar "$JAR" ;;
-      native) start_sluice native "${NATIVE:?must name the native binary}" -Xmx512m ;;
-      *) die "No contestant is named $1." ;;
+      *)
+        cp "$BENCHMARK/sluice.yaml" "$RIG/$1.yaml"
+        start_sluice "$1" "$1"
+        ;;
     esac
   fi
-  entrant "$1" "$process" "$path/item"
+  case $2 in
+    merchants) entrant "$1-$2" "$1" "$2/item" 64 1000 ;;
+    payments) entrant "$1-$2" "$1" "$2/item" 64 payments ;;
+    *) entrant "$1-$2" "$1" "$2/item" ;;
+  esac
 }
 
-# entrant NAME PROCESS PATH [CONNECTIONS [KEYS]]
+# entrant NAME PROCESS PATH [CONNECTIONS [CALLS]]: checks its answer. wrk.lua explains CALLS.
 entrant() {
-  local url=http://127.0.0.1:${PORT[$2]}/$3
-  await "$2" fetch "$url"
-  [[ $(fetch "$url") == "$BODY" ]] || die "$1 does not pass on the origin's answer."
+  local url=http://127.0.0.1:${PORT[$2]}/$3 call=(--header 'Merchant-Id: first')
+  [[ ${5:-} != payments ]] || call=(--header 'Idempotency-Key: first' --data '{}')
+  await "$2" fetch "${call[@]}" "$url"
+  [[ $(fetch "${call[@]}" "$url") == "$BODY" ]] || die "$1 does not pass on the origin's answer."
   aim "$1" "$url" "$2" "${4:-64}" "${5:-0}"
 }
 
@@ -56,8 +61,8 @@ start_nginx() {
     for module in "${@:3}"; do echo "load_module $module;"; done
     sed "/@SERVER@/{r $BENCHMARK/$1.conf"$'\n'"d}" "$BENCHMARK/common.conf"
   } | sed "s|@PORT@|$2|; s|@ORIGIN_PORT@|$ORIGIN_PORT|; s|@REDIS_PORT@|${REDIS_PORT:-}|; s|@BODY@|$BODY|;
-    s|@LIMIT@|$LIMIT_PER_SECOND|" >"$RIG/$1/nginx.conf"
-  cp "$BENCHMARK/window.lua" "$RIG/$1"
+    s|@LIMIT@|$LIMIT_PER_SECOND|; s|@ORIGIN_TLS_PORT@|$ORIGIN_TLS_PORT|; s|@RIG@|$RIG|" >"$RIG/$1/nginx.conf"
+  cp "$BENCHMARK/gateway.lua" "$RIG/$1"
   spawn "$1" nginx -e stderr -p "$RIG/$1/" -c nginx.conf
   await "$1" fetch "http://127.0.0.1:$2/"
 }
@@ -83,14 +88,36 @@ start_spring() {
     LIMIT_PER_SECOND=$LIMIT_PER_SECOND "${JVM[@]}" -jar "$build/target/spring-peer.jar"
 }
 
-# start_sluice NAME COMMAND...
+# start_sluice NAME BUILD: serves $RIG/NAME.yaml.
 start_sluice() {
+  local command
+  case $2 in
+    sluice) command=("${JVM[@]}" -jar "$JAR") ;;
+    baseline) command=("${JVM[@]}" -jar "$BASELINE") ;;
+    native) command=("$NATIVE" -Xmx512m) ;;
+  esac
   own_redis "$1"
   PORT[$1-admin]=$(free_port)
-  cp "$BENCHMARK/sluice.yaml" "$RIG/$1.yaml"
   spawn "$1" env SLUICE_CONFIG="$RIG/$1.yaml" SLUICE_PROXY_HOST=127.0.0.1 SLUICE_PROXY_PORT="${PORT[$1]}" \
     SLUICE_ADMIN_HOST=127.0.0.1 SLUICE_ADMIN_PORT="${PORT[$1-admin]}" QUARKUS_REDIS_HOSTS="$REDIS_URL" \
-    ORIGIN="http://127.0.0.1:$ORIGIN_PORT" LIMIT_PER_SECOND=$LIMIT_PER_SECOND "${@:2}"
+    ORIGIN="http://127.0.0.1:$ORIGIN_PORT" TLS_ORIGIN="https://127.0.0.1:$ORIGIN_TLS_PORT" ORIGIN_CA="$RIG/origin.pem" \
+    LIMIT_PER_SECOND=$LIMIT_PER_SECOND "${command[@]}"
+}
+
+# start_idle BUILD: 300 upstreams with a limit each. Every tenth also takes keyed payments.
+start_idle() {
+  local n routes name=$1-idle
+  {
+    echo upstreams:
+    for ((n = 1; n <= 300; n++)); do
+      routes=
+      ((n % 10)) || routes=", routes: [{match: 'POST /**', idempotency: {required: true}}]"
+      echo "  idle-$n: {url: 'http://127.0.0.1:$ORIGIN_PORT', limits: [100/s]$routes}"
+    done
+  } >"$RIG/$name.yaml"
+  PORT[$name]=$(free_port)
+  start_sluice "$name" "$1"
+  await "$name" fetch "http://127.0.0.1:${PORT[$name]}/idle-300/item"
 }
 
 # Adds pairs of upstreams to the running Sluice. The second of each has ten times as much of one thing.

@@ -1,18 +1,18 @@
 # shellcheck shell=bash
 # Runs load against a contestant, and adds a line for each round to $RIG/rounds.jsonl.
 
-# By contestant: what to call, the name of the process that answers, and wrk's connections and distinct keys.
-declare -A URL=() PROCESS=() CONNECTIONS=() KEYS=() WARMED=()
+# By contestant: what to call, the name of the process that answers, and wrk's connections and kind of calls.
+declare -A URL=() PROCESS=() CONNECTIONS=() CALLS=() WARMED=()
 TICK_MICROS=$((1000000 / $(getconf CLK_TCK)))
 
-# aim NAME URL PROCESS CONNECTIONS KEYS
-aim() { URL[$1]=$2 PROCESS[$1]=$3 CONNECTIONS[$1]=$4 KEYS[$1]=$5; }
+# aim NAME URL PROCESS CONNECTIONS CALLS
+aim() { URL[$1]=$2 PROCESS[$1]=$3 CONNECTIONS[$1]=$4 CALLS[$1]=$5; }
 
 # load NAME SECONDS [strict]: prints the calls, their rate, and p50 and p99 in microseconds.
 load() {
   local result
   result=$(wrk --threads 1 --connections "${CONNECTIONS[$1]}" --duration "$2" --timeout 20 \
-    --script "$BENCHMARK/wrk.lua" "${URL[$1]}" -- "${KEYS[$1]}" "${3:-}" | tee -a "$RIG/wrk.log" | tail -n 1)
+    --script "$BENCHMARK/wrk.lua" "${URL[$1]}" -- "${CALLS[$1]}" "$EPOCHREALTIME" "${3:-}" | tee -a "$RIG/wrk.log" | tail -n 1)
   [[ $result == "ok "* ]] || die "$1: $result. The logs are in $RIG"
   echo "${result#ok }"
 }
@@ -21,7 +21,7 @@ warm() {
   local seconds=$WARM_UP
   [[ -z ${WARMED[$1]:-} ]] || return 0
   case ${PROCESS[$1]} in
-    sluice) ;;
+    sluice | baseline | durable) ;;
     spring) seconds=$((WARM_UP * 3)) ;; # It has far more code to compile.
     *) seconds=1 ;;
   esac
@@ -41,6 +41,13 @@ measure() {
   gateway=$(($(cpu_micros "$process") - gateway)) redis=$(($(cpu_micros "$process-redis") - redis))
   read -r calls rate p50 p99 <<<"$result"
   keep "$1" calls "$calls" rate "$rate" p50 "$p50" p99 "$p99" gateway $gateway redis $redis kib "$(resident_kib "$process")"
+}
+
+measure_idle() {
+  local gateway redis
+  gateway=$(cpu_micros "$1") redis=$(cpu_micros "$1-redis")
+  sleep "$DURATION"
+  keep "$1" seconds "$DURATION" gateway $(($(cpu_micros "$1") - gateway)) redis $(($(cpu_micros "$1-redis") - redis))
 }
 
 # pace NAME URL

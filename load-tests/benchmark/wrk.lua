@@ -1,4 +1,5 @@
--- Arguments: how many Merchant-Id values to go through (0 for none), and "strict" to read every status.
+-- Arguments: the calls to make, a name for this run, and "strict" to read every status. The calls are "payments", each
+-- with a new key, or a number of Merchant-Id values to go through (0 for none).
 -- wrk itself counts a status from 400 on; reading the others costs it CPU that the contestant would then lack.
 -- luacheck: globals wrk setup init request response done strays
 local threads = {}
@@ -8,18 +9,33 @@ function setup(thread)
   threads[#threads + 1] = thread
 end
 
-function init(args)
+local function payments(run)
+  local headers = { Host = wrk.headers.Host, ["Content-Type"] = "application/json", ["Idempotency-Key"] = run .. "-%d" }
+  local template, order = wrk.format("POST", nil, headers, '{"amount":1500,"currency":"usd","customer":"c-1"}'), 0
+  return function()
+    order = order + 1
+    return template:format(order)
+  end
+end
+
+local function merchants(count)
   local requests, turn = {}, 0
-  for key = 1, tonumber(args[1]) do
+  for key = 1, count do
     requests[key] = wrk.format(nil, nil, { Host = wrk.headers.Host, ["Merchant-Id"] = "merchant-" .. key })
   end
-  if #requests > 0 then
-    request = function()
-      turn = turn % #requests + 1
-      return requests[turn]
-    end
+  return function()
+    turn = turn % count + 1
+    return requests[turn]
   end
-  if args[2] == "strict" then
+end
+
+function init(args)
+  if args[1] == "payments" then
+    request = payments(args[2])
+  elseif args[1] ~= "0" then
+    request = merchants(tonumber(args[1]))
+  end
+  if args[3] == "strict" then
     response = function(status)
       strays = strays + (status == 200 and 0 or 1)
     end

@@ -1,6 +1,8 @@
 // A practice partner that answers every call, and counts: node partner.mjs PORT [HOST]
 //
 //   /LANE/...?delay=MS&size=BYTES             200, counted for LANE; an Idempotency-Key makes it a payment
+//   /LANE/...?lose=answer, ?lose=call         closes the connection on a key's first try, having taken it or not
+//   GET  /LANE/orders/KEY                     whether that payment was taken
 //   POST /_/reset                             forgets all, and starts the clock that the counts are read by
 //   GET  /_/calls?lane=&window=&from=&to=     the calls between two times, and the most in any window (all in ms)
 //   GET  /_/payments, /_/connections
@@ -11,7 +13,7 @@ const MOST_CALLS = 5_000_000;
 const MOST_BYTES = 1 << 20;
 const MOST_DELAY = 60_000;
 
-const blank = () => ({ began: performance.now(), calls: 0, lanes: new Map(), paid: new Set(), doubled: 0, cued: false });
+const blank = () => ({ began: performance.now(), calls: 0, lanes: new Map(), paid: new Set(), lost: new Set(), doubled: 0, cued: false });
 let seen = blank();
 const connections = new Set();
 
@@ -53,7 +55,16 @@ const server = createServer((request, response) => {
   request.resume();
   if (control) return response.end(JSON.stringify(control(query)));
   if (++seen.calls > MOST_CALLS) return response.writeHead(507).end('The count is full; POST /_/reset.');
-  count(path.split('/')[1], request);
+  const key = request.headers['idempotency-key'];
+  const lose = !seen.lost.has(key) && query.get('lose');
+  if (lose) seen.lost.add(key);
+  if (lose !== 'call') count(path.split('/')[1], request);
+  if (lose) return request.socket.destroy();
+  const [, , collection, order] = path.split('/');
+  if (collection === 'orders') {
+    const paid = seen.paid.has(order);
+    return response.writeHead(paid ? 200 : 404).end(JSON.stringify(paid ? { status: 'DONE' } : { code: 'NOT_FOUND' }));
+  }
   const body = `{"call":${seen.calls}}`.padEnd(Math.min(Number(query.get('size')), MOST_BYTES));
   const answer = () => response.setHeader('Content-Type', 'application/json').end(body);
   if (query.has('delay')) setTimeout(answer, Math.min(Number(query.get('delay')), MOST_DELAY));
