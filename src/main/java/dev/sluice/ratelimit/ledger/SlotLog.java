@@ -1,5 +1,6 @@
 package dev.sluice.ratelimit.ledger;
 
+import dev.sluice.core.BinarySearch;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -208,16 +209,6 @@ public final class SlotLog {
 
     /** The index of the first entry that passes a test which all later ones pass too. */
     private int first(Predicate<Entry> test) {
-        int low = 0;
-        int high = entries.size();
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (test.test(entries.get(middle))) {
-                high = middle;
-            } else {
-                low = middle + 1;
-            }
-        }
-        return low;
+        return (int) BinarySearch.first(0, entries.size(), index -> test.test(entries.get((int) index)));
     }
 }

@@ -1,6 +1,7 @@
 package dev.sluice.ratelimit.source;
 
 import dev.sluice.cluster.membership.Seat;
+import dev.sluice.core.BinarySearch;
 import dev.sluice.core.Clock;
 import dev.sluice.ratelimit.ledger.MemoryLedger;
 import dev.sluice.ratelimit.ledger.PendingSettlements;
@@ -190,19 +191,12 @@ public final class FallbackSlotSource implements SlotSource {
     /** The ledger takes an allowance to be constant, but a share grows as the unseen slots leave the window. */
     private long timeOfRoom(LogRef log, LimitWindow window, long slots, long now) {
         SlotLog own = ledger.logs().get(log.key());
-        long low = now + 1;
-        long high = now + window.keep() + allowances.rules().lateness() + Seat.LEASE;
-        while (low < high) {
-            long middle = (low + high) >> 1;
-            long edge = window.edge(middle, seat.time());
+        long latest = now + window.keep() + allowances.rules().lateness() + Seat.LEASE;
+        return BinarySearch.first(now + 1, latest, time -> {
+            long edge = window.edge(time, seat.time());
             long used = own == null || edge >= now ? 0 : own.count(edge);
-            if (allowances.onShare(log, window, middle) - used >= slots) {
-                high = middle;
-            } else {
-                low = middle + 1;
-            }
-        }
-        return low;
+            return allowances.onShare(log, window, time) - used >= slots;
+        });
     }
 
     /** For the meters: each limit shows as full as this replica's share of it is. */
