@@ -7,8 +7,6 @@ import dev.sluice.pipeline.Attempt;
 import dev.sluice.pipeline.AttemptPlan;
 import dev.sluice.pipeline.AttemptResult;
 import dev.sluice.pipeline.Call;
-import dev.sluice.pipeline.CallTrace;
-import dev.sluice.pipeline.CallerPresence;
 import dev.sluice.pipeline.FailureKind;
 import dev.sluice.pipeline.PartnerTransport;
 import dev.sluice.policy.match.AnswerSample;
@@ -83,15 +81,6 @@ final class TokenEndpoint {
                 Buffer.buffer(request.body().reveal()),
                 null,
                 Map.of());
-        return new Call(
-                "oauth",
-                message,
-                coordinator.context(),
-                Priority.HIGH,
-                coordinator.millis(),
-                new CallerPresence(),
-                List.of(),
-                false,
-                new CallTrace());
+        return Call.of("oauth", message, coordinator.context(), Priority.HIGH, coordinator.millis());
     }
 }

@@ -25,6 +25,12 @@ public record Call(
         boolean miss,
         CallTrace trace) {
 
+    /** A new call, with no guards of its own and an empty trace. */
+    public static Call of(String id, Message message, Context context, Priority priority, long waitUntil) {
+        return new Call(
+                id, message, context, priority, waitUntil, new CallerPresence(), List.of(), false, new CallTrace());
+    }
+
     /** This call, made to run to its end even if the caller leaves. */
     public Call detached() {
         return new Call(id, message, context, priority, waitUntil, new CallerPresence(), guards, miss, trace);
@@ -38,6 +44,10 @@ public record Call(
     public Call guardedBy(Guard guard) {
         List<Guard> more = Stream.concat(guards.stream(), Stream.of(guard)).toList();
         return new Call(id, message, context, priority, waitUntil, presence, more, miss, trace);
+    }
+
+    public Call asMiss() {
+        return new Call(id, message, context, priority, waitUntil, presence, guards, true, trace);
     }
 
     public Call withMessage(Message other) {

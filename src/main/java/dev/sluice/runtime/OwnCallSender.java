@@ -9,8 +9,6 @@ import dev.sluice.pipeline.Attempt;
 import dev.sluice.pipeline.AttemptResult;
 import dev.sluice.pipeline.Call;
 import dev.sluice.pipeline.CallObserver;
-import dev.sluice.pipeline.CallTrace;
-import dev.sluice.pipeline.CallerPresence;
 import dev.sluice.pipeline.FailureKind;
 import dev.sluice.pipeline.Guard;
 import dev.sluice.pipeline.OwnCalls;
@@ -42,16 +40,13 @@ final class OwnCallSender implements OwnCalls {
             return Future.succeededFuture(new AttemptResult.NotSent(FailureKind.REFUSED, unroutable));
         }
         long began = System.nanoTime();
-        Call call = new Call(
-                "own-" + Long.toHexString(ThreadLocalRandom.current().nextLong()),
-                request,
-                coordinator.context(),
-                Priority.LOW,
-                coordinator.millis() + route.maxWait().toMillis(),
-                new CallerPresence(),
-                List.of(guard),
-                false,
-                new CallTrace());
+        Call call = Call.of(
+                        "own-" + Long.toHexString(ThreadLocalRandom.current().nextLong()),
+                        request,
+                        coordinator.context(),
+                        Priority.LOW,
+                        coordinator.millis() + route.maxWait().toMillis())
+                .guardedBy(guard);
         Promise<AttemptResult> result = Promise.promise();
         Attempt.run(coordinator, again -> routesOf(upstream).planOfOwnCall(again), call, result::complete);
         return result.future().onSuccess(ended -> {

@@ -14,8 +14,6 @@ import dev.sluice.core.Loop;
 import dev.sluice.core.Message;
 import dev.sluice.core.Priority;
 import dev.sluice.pipeline.Call;
-import dev.sluice.pipeline.CallTrace;
-import dev.sluice.pipeline.CallerPresence;
 import dev.sluice.pipeline.Stage;
 import dev.sluice.policy.model.Route;
 import io.smallrye.mutiny.Uni;
@@ -23,7 +21,6 @@ import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpMethod;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -156,17 +153,7 @@ public final class CacheReadStage implements Stage {
 
     Uni<Answer> bypass(Call call, CacheKey key) {
         count(call, CacheResult.BYPASS, key);
-        Call miss = new Call(
-                call.id(),
-                call.message(),
-                call.context(),
-                call.priority(),
-                call.waitUntil(),
-                call.presence(),
-                call.guards(),
-                true,
-                call.trace());
-        return origin.call(miss).map(answer -> CacheAnswers.withCacheStatus(answer, "sluice; fwd=bypass"));
+        return origin.call(call.asMiss()).map(answer -> CacheAnswers.withCacheStatus(answer, "sluice; fwd=bypass"));
     }
 
     private void refresh(Call cause, LocalEntry copy, long now) {
@@ -186,16 +173,8 @@ public final class CacheReadStage implements Stage {
                 asked.caller(),
                 asked.variables());
         long waitUntil = now + Math.min(REFRESH_WAIT_MILLIS, route.maxWait().toMillis());
-        Call call = new Call(
-                cause.id(),
-                get,
-                cause.context(),
-                Priority.LOW,
-                waitUntil,
-                new CallerPresence(),
-                List.of(),
-                true,
-                new CallTrace());
+        Call call = Call.of(cause.id(), get, cause.context(), Priority.LOW, waitUntil)
+                .asMiss();
         SharedLoad load = new SharedLoad(this, call, copy.key, copy, CacheControl.NONE, SharedLoad.Mode.REFRESH);
         if (loads.putIfAbsent(copy.key, load) == null) {
             background.report(call, load.outcome()).onSuccess(outcome -> refreshed(copy, outcome));

@@ -16,8 +16,6 @@ import dev.sluice.pipeline.Attempt;
 import dev.sluice.pipeline.AttemptPlan;
 import dev.sluice.pipeline.AttemptResult;
 import dev.sluice.pipeline.Call;
-import dev.sluice.pipeline.CallTrace;
-import dev.sluice.pipeline.CallerPresence;
 import dev.sluice.pipeline.PartnerTransport;
 import dev.sluice.policy.match.AnswerSample;
 import dev.sluice.policy.model.CallbackSettings;
@@ -103,16 +101,7 @@ final class CallbackSender implements DueJob {
     /** Gives why it failed, if it did. */
     private Future<Optional<String>> post(PartnerTransport receiver, Message request) {
         var plan = new AttemptPlan(List.of(), receiver, TIMEOUT_MILLIS, null);
-        var call = new Call(
-                "callback",
-                request,
-                host.context(),
-                Priority.NORMAL,
-                loop.millis(),
-                new CallerPresence(),
-                List.of(),
-                false,
-                new CallTrace());
+        var call = Call.of("callback", request, host.context(), Priority.NORMAL, loop.millis());
         Promise<Optional<String>> failure = Promise.promise();
         host.context()
                 .runOnContext(ignored -> Attempt.run(loop, again -> plan, call, result -> {

@@ -10,15 +10,12 @@ import dev.sluice.idempotency.record.Deferral;
 import dev.sluice.idempotency.record.IdempotencyRecord;
 import dev.sluice.idempotency.record.StoredAnswers;
 import dev.sluice.pipeline.Call;
-import dev.sluice.pipeline.CallTrace;
-import dev.sluice.pipeline.CallerPresence;
 import dev.sluice.pipeline.Guard;
 import dev.sluice.pipeline.Permit;
 import dev.sluice.policy.model.Endpoint;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
-import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -56,16 +53,13 @@ final class DeferredSend implements Guard, Permit {
         Deferral deferral = Objects.requireNonNull(record.deferral());
         upstream = record.upstream();
         deadline = coordinator.millis() + deferral.deadline() - storeNow;
-        call = new Call(
-                Objects.requireNonNull(record.ofCall("call-id")),
-                routed.message(),
-                host.context(),
-                deferral.priority(),
-                Math.min(deadline, coordinator.millis() + LONGEST_WAIT_MILLIS),
-                new CallerPresence(),
-                List.of(this),
-                false,
-                new CallTrace());
+        call = Call.of(
+                        Objects.requireNonNull(record.ofCall("call-id")),
+                        routed.message(),
+                        host.context(),
+                        deferral.priority(),
+                        Math.min(deadline, coordinator.millis() + LONGEST_WAIT_MILLIS))
+                .guardedBy(this);
     }
 
     /** Completes on the coordinator and never fails. Unless the claim {@link KeyClaim#isUnsent}, its end is recorded. */

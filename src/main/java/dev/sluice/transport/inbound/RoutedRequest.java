@@ -6,8 +6,6 @@ import dev.sluice.core.Priority;
 import dev.sluice.core.Problem;
 import dev.sluice.core.Refusal;
 import dev.sluice.pipeline.Call;
-import dev.sluice.pipeline.CallTrace;
-import dev.sluice.pipeline.CallerPresence;
 import dev.sluice.policy.model.Caller;
 import dev.sluice.policy.model.IdempotencySettings;
 import dev.sluice.policy.model.Route;
@@ -30,7 +28,6 @@ import io.netty.util.AsciiString;
 import io.vertx.core.Context;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -138,16 +135,8 @@ final class RoutedRequest {
     }
 
     Call call(String id, Context context, @Nullable Buffer body) {
-        return new Call(
-                id,
-                message(body == null ? NO_BODY : body),
-                context,
-                priority,
-                Clock.SYSTEM.millis() + maxWaitMillis,
-                new CallerPresence(),
-                List.of(),
-                false,
-                new CallTrace());
+        return Call.of(
+                id, message(body == null ? NO_BODY : body), context, priority, Clock.SYSTEM.millis() + maxWaitMillis);
     }
 
     /** What the caller would put before a path to reach this upstream again. Only a path if it sent no usable host. */
